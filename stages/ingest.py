@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from stages.command import Params, run
+from vitdd import paths
+from vitdd.data.drivers import read_drivers
+from vitdd.data.ingest import ingest
+
+
+def main(params: Params) -> None:
+    """Decode the driver data set into a manifest and a packed store."""
+    config = params.ingest
+    listing = read_drivers(Path(config.data), config.camera, config.auc_split)
+    ingest(Path(config.data), listing, paths.FRAMES, config.size, config.max_skipped, "activity")
+
+
+if __name__ == "__main__":
+    run(main)

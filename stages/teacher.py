@@ -1,0 +1,26 @@
+from typing import Any
+
+from stages.command import Params, run
+from vitdd import paths
+from vitdd.data.store import open_store
+from vitdd.files import write_json
+from vitdd.runs.teacher import train_teacher
+from vitdd.training.hardware import choose
+
+
+def main(params: Params) -> None:
+    """Train the emotion teacher, if there are faces to learn from or a teacher to reuse."""
+    faces, hardware = open_store(paths.EMOTION_FACES), choose(params.compute)
+    summary: dict[str, Any] = {"layout": "none"}
+    if len(faces.table) or paths.optional(params.teacher.start_from):
+        summary = train_teacher(faces, params.teacher, hardware)
+    else:
+        (paths.TEACHER / paths.WEIGHTS).unlink(missing_ok=True)
+    if hardware.rank == 0:
+        write_json(paths.TEACHER / "summary.json", summary)
+        write_json(paths.REPORTS / "teacher.json", summary)
+        print("Teacher, on validation faces:", ", ".join(f"{key} {value}" for key, value in summary.items()))
+
+
+if __name__ == "__main__":
+    run(main, trains=True)

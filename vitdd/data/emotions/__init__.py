@@ -1,0 +1,28 @@
+"""Face data sets for the teacher. Each reader returns None for a folder that is not its layout."""
+
+from pathlib import Path
+
+from vitdd.data.emotions import affectnet, folders, raf_db, yolo
+from vitdd.data.listing import Listing
+from vitdd.data.tidy import tidy
+from vitdd.data.tree import Tree
+from vitdd.errors import UserError
+from vitdd.labels import EMOTIONS
+
+
+class NotEmotions(UserError):
+    """The folder holds some other kind of data."""
+
+
+def read_emotions(root: Path, label_order: str | None = None) -> Listing:
+    tree = Tree(root)
+    listing = (
+        affectnet.read_full(tree)
+        or affectnet.read_small(tree)
+        or yolo.read(tree)
+        or raf_db.read(tree)
+        or folders.read(tree, label_order)
+    )
+    if listing is None:
+        raise NotEmotions(f"{root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}.")
+    return tidy(tree, listing)

@@ -1,0 +1,11 @@
+"""Settings for export. params.yaml explains each one."""
+
+from dataclasses import dataclass
+
+from vitdd.bounds import between
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    int8_max_loss: float | None = between(0, 1)
+    unfamiliar_margin: float = between(0, 100)

@@ -1,0 +1,18 @@
+"""Settings for finding faces. params.yaml explains each one."""
+
+from dataclasses import dataclass
+
+from vitdd.bounds import between, rate
+
+CASCADE = "cascade"
+PACKS = ("buffalo_sc", "buffalo_s", "buffalo_m", "buffalo_l", "antelopev2")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Faces:
+    detector: str
+    detector_file: str
+    detect_size: int = between(64, 2048)
+    threshold: float = rate()
+    near: tuple[float, float] | None
+    min_found: float = between(0, 1)

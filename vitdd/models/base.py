@@ -1,0 +1,78 @@
+"""What every model shares: a description that rebuilds it, and uint8-range input."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from vitdd.errors import UserError
+
+Outputs = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Spec:
+    kind: str  # vitdd or classifier
+    backbone: str
+    classes: list[str]
+    frame_size: list[int]  # height, width of the stored frames
+    crop_width: int | None = None  # the model sees a window this wide
+    face_size: int = 0  # 0: no face input
+    emotions: int = 0  # 0: no emotion token
+    copy_face_projection: bool = True
+    extra_head: bool = False
+
+    @property
+    def input_size(self) -> tuple[int, int]:
+        return self.frame_size[0], self.crop_width or self.frame_size[1]
+
+
+class Model(nn.Module):
+    """Takes `frame` and `face`, (B, 3, H, W) in 0..255; returns `logits`, `features` and maybe `emotion`."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, spec: Spec, preprocessing: dict[str, Any]) -> None:
+        super().__init__()
+        self.spec = spec
+        self.register_buffer("mean", 255 * torch.tensor(preprocessing["mean"]).view(1, 3, 1, 1))
+        self.register_buffer("std", 255 * torch.tensor(preprocessing["std"]).view(1, 3, 1, 1))
+
+    def normalise(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.std
+
+    def train_only(self, layers: str) -> None:
+        """Freeze all but `layers`: all, attention or head."""
+        for name, parameter in self.named_parameters():
+            attention = ".attn." in name or name.startswith(("class_tokens", "frame_pos", "face_"))
+            parameter.requires_grad_(
+                layers == "all" or name.startswith("head") or (layers == "attention" and attention)
+            )
+
+    def lower_frozen(self) -> None:
+        """Keep frozen weights in bf16, where that saves casting them at every step."""
+
+
+def create_backbone(name: str, pretrained: bool, **options: Any) -> Any:
+    if not timm.is_model(name):
+        raise UserError(f"timm has no model {name!r}. Set backbone to a name from timm.list_models().")
+    try:
+        timm.get_pretrained_cfg(name)
+    except RuntimeError:
+        raise UserError(f"timm has no weights {name!r}. Pick a name from timm.list_pretrained().") from None
+    try:
+        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
+    except OSError as error:
+        raise UserError(
+            f"Could not download the weights of {name} ({type(error).__name__}). Check the connection to "
+            "huggingface.co, or copy the Hugging Face cache from a connected machine and set HF_HUB_OFFLINE=1."
+        ) from None
+
+
+def is_transformer(name: str) -> bool:
+    """Whether timm builds `name` as its plain VisionTransformer."""
+    with torch.device("meta"):
+        return type(create_backbone(name, False)) is timm.models.VisionTransformer

@@ -1,0 +1,91 @@
+"""Which rows each step trains on. A step's batch depends on the seed and the step's number alone."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vitdd.labels import mirrored
+from vitdd.models.base import Spec
+from vitdd.parallel import ordered_map
+from vitdd.training import augment
+from vitdd.training.config import Training
+from vitdd.training.examples import Examples, as_input, upload
+
+# Larger batches only fall out of a CPU's cache.
+CPU_MICRO_BATCH = 32
+
+
+@dataclass
+class Batch:
+    frame: Tensor
+    face: Tensor | None
+    label: Tensor
+    emotion: Tensor | None
+
+
+class Batches:
+    def __init__(self, examples: Examples, spec: Spec, config: Training, device: torch.device) -> None:
+        self.examples, self.spec, self.config, self.device = examples, spec, config, device
+        self.size = min(config.batch_size, len(examples))
+        self.per_epoch = len(examples) // self.size
+        self.micro = config.micro_batch or (CPU_MICRO_BATCH if device.type == "cpu" else self.size)
+        self.mirror_class = np.array(mirrored(spec.classes))
+        self.by_class = np.argsort(examples.labels, kind="stable")
+        ordered = examples.labels[self.by_class]
+        self.class_start = np.searchsorted(ordered, examples.labels)
+        self.class_count = np.searchsorted(ordered, examples.labels, "right") - self.class_start
+        for pixels in filter(None, (examples.frames, examples.faces)):
+            pixels.keep_on(device)
+
+    def order(self, epoch: int) -> np.ndarray:
+        rng = np.random.default_rng([self.config.seed, 0, epoch])
+        labels = self.examples.labels
+        if not self.config.balance:
+            return rng.permutation(len(labels))
+        classes = np.unique(labels)
+        each = math.ceil(len(labels) / len(classes))
+        even = [np.resize(rng.permutation(np.flatnonzero(labels == label)), each) for label in classes]
+        return rng.permutation(np.concatenate(even))
+
+    def steps(self, epoch: int, first: int, rank: int, world: int) -> Iterator[list[Batch]]:
+        """This process's micro-batches for each step of an epoch, from step `first` on."""
+        order = self.order(epoch)
+
+        def prepare(step: int) -> list[Batch]:
+            rows = order[step * self.size : (step + 1) * self.size]
+            draws = augment.draw(np.random.default_rng([self.config.seed, 1, epoch, step]), self.size)
+            mine = np.array_split(np.arange(self.size), world)[rank]
+            # Batch norm needs at least two frames.
+            parts = max(1, min(math.ceil(len(mine) / self.micro), len(mine) // 2))
+            return [self.batch(rows[part], draws[part]) for part in np.array_split(mine, parts)]
+
+        steps = range(first, self.per_epoch)
+        # A thread reads ahead where there is a disk to wait for. On a CPU it would only take a core from the model.
+        waits = self.examples.frames.resident is None and (
+            self.device.type == "cuda" or np.prod(self.examples.frames.shape) > 2**32
+        )
+        return ordered_map(prepare, steps, threads=2) if waits else map(prepare, steps)
+
+    def batch(self, rows: np.ndarray, draws: np.ndarray) -> Batch:
+        examples, config, device = self.examples, self.config.augment, self.device
+        labels = examples.labels[rows]
+        labelled = labels >= 0
+        frames = examples.frames.take(rows, device)
+        if config.splice:
+            position = self.class_start[rows] + (draws["partner"].astype(float) * self.class_count[rows]).astype(int)
+            partners = np.where(labelled & (draws["splice"] < config.splice), self.by_class[position], rows)
+            frames = augment.splice(frames, examples.frames.take(partners, device), draws)
+
+        mirror = (draws["mirror"] < config.mirror) & (~labelled | (self.mirror_class[labels] >= 0))
+        labels = np.where(mirror & labelled, self.mirror_class[labels], labels)
+        frames = augment.recolour(augment.warp(frames, draws, mirror, config, self.spec.crop_width), draws, config)
+        faces = None
+        if examples.faces:
+            faces = examples.faces.take(rows, device)
+            faces = as_input(torch.where(augment.per_frame(mirror, faces), faces.flip(2), faces))
+        emotions = None if examples.emotions is None else upload(torch.from_numpy(examples.emotions[rows]), device)
+        return Batch(frames, faces, upload(torch.from_numpy(labels), device), emotions)

@@ -1,0 +1,77 @@
+"""Training settings. params.yaml explains each one and holds the only defaults."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from vitdd.bounds import at_least, between, rate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compute:
+    device: Literal["auto", "cpu", "cuda"]
+    precision: Literal["auto", "fp32"]
+    compile: Literal["auto", "always", "never"]
+    processes: int = at_least(1)
+    machines: int = at_least(1)
+    rendezvous: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Augment:
+    zoom_min: float = between(0.25, 1)
+    zoom_max: float = between(1, 4)
+    shift: float = between(0, 0.5)
+    rotate: float = between(0, 180)
+    jitter: float = between(0, 1)
+    three_augment: float = between(0, 1)
+    mirror: float = between(0, 1)
+    splice: float = between(0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    backbone: str
+    pretrained: bool
+    start_from: str
+    layers: Literal["all", "attention", "head"]
+    optimizer: Literal["adamw", "sgd"]
+    head_lr_scale: float = between(0, 1000)
+    weight_decay: float = between(0, 1)
+    epochs: int = at_least(0)
+    warmup_epochs: float = at_least(0)
+    batch_size: int = at_least(2)
+    micro_batch: int | None = at_least(2)
+    balance: bool
+    label_smoothing: float = between(0, 0.5)
+    patience: int | None = at_least(1)
+    seed: int = between(0, 2**32 - 1)
+    augment: Augment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teacher(Training):
+    lr: float = rate()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Student(Training):
+    crop_width: int | None = at_least(16)
+    face_size: int = at_least(0)
+    copy_face_projection: bool
+    emotion_weight: float = between(0, 1)
+    emotion_labels: Literal["hard", "soft"]
+    min_confidence: float = between(0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distill(Training):
+    lr: float = rate()
+    teacher: str
+    temperature: float = between(0.1, 100)
+    teacher_weight: float = between(0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cnn(Training):
+    lr: float = rate()
+    extra_head: bool

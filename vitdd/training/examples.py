@@ -1,0 +1,73 @@
+"""The rows that a model trains or predicts on, as views of memory-mapped stores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+@dataclass
+class Pixels:
+    """Chosen rows of one or more (N, H, W, 3) uint8 arrays, counted as if the arrays were joined."""
+
+    arrays: list[np.ndarray]
+    rows: np.ndarray
+    resident: Tensor | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.rows), *self.arrays[0].shape[1:])
+
+    def read(self, index: np.ndarray) -> Tensor:
+        rows = self.rows[index]
+        out = np.empty((len(rows), *self.shape[1:]), np.uint8)
+        for array in self.arrays:
+            inside = (rows >= 0) & (rows < len(array))
+            out[inside] = array[rows[inside]]
+            rows = rows - len(array)
+        return torch.from_numpy(out)
+
+    def take(self, index: np.ndarray, device: torch.device) -> Tensor:
+        if self.resident is not None:
+            return self.resident[upload(torch.from_numpy(index), device)]
+        return upload(self.read(index), device)
+
+    def keep_on(self, device: torch.device) -> None:
+        """Move to the GPU if that leaves most of it for the model. On a CPU the page cache does this."""
+        if device.type == "cuda" and np.prod(self.shape) < 0.3 * torch.cuda.mem_get_info(device)[0]:
+            self.resident = torch.empty(self.shape, dtype=torch.uint8, device=device)
+            for start in range(0, len(self.rows), 1024):
+                self.resident[start : start + 1024] = self.read(np.arange(start, min(start + 1024, len(self.rows))))
+
+    def __add__(self, other: Self) -> "Pixels":
+        offset = sum(map(len, self.arrays))
+        return Pixels(self.arrays + other.arrays, np.concatenate([self.rows, other.rows + offset]))
+
+
+@dataclass
+class Examples:
+    frames: Pixels
+    labels: np.ndarray  # -1: unlabelled
+    faces: Pixels | None = None
+    emotions: np.ndarray | None = None  # (N, 8) targets; a row of zeros adds no loss
+    source: str = ""  # digests of the stores, so that a checkpoint knows its inputs
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __add__(self, other: Self) -> "Examples":
+        faces = self.faces + other.faces if self.faces and other.faces else None
+        labels = np.concatenate([self.labels, other.labels])
+        return Examples(self.frames + other.frames, labels, faces, source=self.source + other.source)
+
+
+def upload(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy to a GPU without waiting for its queue."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+def as_input(images: Tensor) -> Tensor:
+    """(B, H, W, 3) uint8 to (B, 3, H, W) float, channels last in memory."""
+    return images.permute(0, 3, 1, 2).float()

@@ -1,0 +1,138 @@
+"""The one training loop. It is handed its loss, and never sees test rows."""
+
+import math
+import sys
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from torch.nn import functional as F
+from torch.nn.parallel import DistributedDataParallel
+from tqdm import tqdm
+
+from vitdd.errors import UserError
+from vitdd.models.base import Model, Spec
+from vitdd.models.weights import build, start_from
+from vitdd.paths import optional
+from vitdd.training.batches import Batch, Batches
+from vitdd.training.config import Training
+from vitdd.training.examples import Examples
+from vitdd.training.hardware import Hardware
+from vitdd.training.infer import infer
+from vitdd.training.losses import Loss
+from vitdd.training.optimizers import create_optimizer, learning_rate
+from vitdd.training.resume import Checkpoint, changing, run_key
+
+History = list[dict[str, Any]]
+
+
+def initial_model(spec: Spec, config: Training) -> Model:
+    torch.manual_seed(config.seed)
+    trained = optional(config.start_from)
+    model = build(spec, pretrained=config.pretrained and trained is None)
+    if trained:
+        start_from(model, trained)
+    model.train_only(config.layers)
+    return model
+
+
+class Stepper:
+    """One optimiser step over this process's micro-batches."""
+
+    def __init__(self, model: Model, loss: Loss, config: Training, hardware: Hardware, compiled: bool) -> None:
+        self.model, self.loss, self.hardware = model, loss, hardware
+        self.optimizer = create_optimizer(hardware.place(model), config)
+        self.parallel = DistributedDataParallel(model) if hardware.world > 1 else None
+        self.forward: Any = self.parallel or model
+        if compiled:
+            self.forward = torch.compile(self.forward, dynamic=False)
+
+    def __call__(self, batches: list[Batch], size: int, lr: float) -> torch.Tensor:
+        """`size` is the global batch. Returns this process's mean loss, still on the device."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = lr * group["scale"]
+        total = torch.zeros((), device=self.hardware.device)
+        for batch in batches:
+            with self.parallel.no_sync() if self.parallel and batch is not batches[-1] else nullcontext():
+                with self.hardware.autocast(self.model):
+                    loss = self.loss(self.forward(batch.frame, batch.face), batch)
+                loss = loss * (len(batch.label) * self.hardware.world / size)
+                loss.backward()
+            total += loss.detach()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return total
+
+
+def fit(
+    model: Model, train: Examples, val: Examples, loss: Loss, config: Training, lr: float, hardware: Hardware, name: str
+) -> History:
+    """Train `model` in place. With `patience` it ends on its best weights by validation loss, else on its last."""
+    if not config.epochs:
+        return []
+    if config.patience and not len(val):
+        raise UserError(f"Early stopping of {name} needs validation rows. Set some aside, or set patience to null.")
+    batches = Batches(train, model.spec, config, hardware.device)
+    if batches.size < 2 * hardware.world:
+        raise UserError(f"A batch of {batches.size} is too small for {hardware.world} process(es). Use a larger one.")
+    steps = batches.per_epoch * config.epochs
+    compiled = hardware.should_compile(steps * batches.size * math.prod(model.spec.input_size))
+    key = run_key(model, [train, val], (config, lr, hardware.bf16, hardware.world, compiled))
+    stepper = Stepper(model, loss, config, hardware, compiled)
+    checkpoint = Checkpoint(key, model, stepper.optimizer, writer=hardware.rank == 0)
+
+    with checkpoint.held():
+        progress = checkpoint.restore()
+        interval = 0.5 if sys.stderr.isatty() else 15
+        bar = tqdm(None, name, steps, initial=progress.step, unit="step", mininterval=interval, disable=hardware.rank > 0)
+        while len(progress.history) < config.epochs and not _out_of_patience(progress.history, config):
+            epoch = len(progress.history)
+            total = torch.tensor(progress.epoch_loss, device=hardware.device)
+            model.train()
+            for micro in batches.steps(epoch, progress.step - epoch * batches.per_epoch, hardware.rank, hardware.world):
+                # Dropout draws from torch's generator.
+                torch.manual_seed((config.seed << 32) + progress.step * hardware.world + hardware.rank)
+                total += stepper(micro, batches.size, learning_rate(progress.step / batches.per_epoch, lr, config))
+                progress.step += 1
+                bar.update()
+                # Reading the loss waits for the GPU, so it happens only here.
+                if checkpoint.due():
+                    progress.epoch_loss = _finite(total.item(), name)
+                    checkpoint.save(progress)
+
+            row = [{"epoch": epoch + 1, "train_loss": _finite(total.item(), name) / batches.per_epoch}]
+            if len(val) and hardware.rank == 0:
+                row[0] |= _validate(model, val, hardware, name)
+            if hardware.world > 1:
+                dist.broadcast_object_list(row)
+            progress.history += row
+            progress.epoch_loss = 0.0
+            bar.set_postfix(row[0], refresh=False)
+            if config.patience and _best_epoch(progress.history) == epoch + 1:
+                progress.best = {name: tensor.clone() for name, tensor in changing(model).items()}
+        bar.close()
+        model.load_state_dict(progress.best, strict=False)
+    return progress.history
+
+
+def _validate(model: Model, val: Examples, hardware: Hardware, name: str) -> dict[str, float]:
+    logits, labels = torch.from_numpy(infer(model, val, hardware)["logits"]), torch.from_numpy(val.labels)
+    return {
+        "val_loss": _finite(F.cross_entropy(logits, labels).item(), name),
+        "val_accuracy": (logits.argmax(1) == labels).float().mean().item(),
+    }
+
+
+def _best_epoch(history: History) -> int:
+    return int(min(history, key=lambda row: row["val_loss"])["epoch"])
+
+
+def _out_of_patience(history: History, config: Training) -> bool:
+    return bool(config.patience and history and len(history) - _best_epoch(history) >= config.patience)
+
+
+def _finite(loss: float, name: str) -> float:
+    if not math.isfinite(loss):
+        raise UserError(f"The loss of {name} became {loss}, so no model was saved. Lower its lr in params.yaml.")
+    return loss

@@ -1,0 +1,109 @@
+"""Checkpoints of unfinished runs, found again only by a run with the same settings, inputs and code."""
+
+import hashlib
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from filelock import FileLock
+from torch import Tensor
+
+from vitdd.errors import UserError
+from vitdd.models.base import Model
+from vitdd.models.weights import checksum, load_tensors, save_tensors
+from vitdd.paths import scratch
+from vitdd.training.examples import Examples
+
+SAVE_SECONDS = 20
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    epoch_loss: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+
+
+def run_key(model: Model, sets: list[Examples], settings: Any) -> str:
+    digest = hashlib.sha256(repr((settings, model.spec, checksum(model.state_dict()), torch.__version__)).encode())
+    for examples in sets:
+        digest.update(examples.source.encode())
+        for array in (examples.frames.rows, examples.labels, examples.emotions):
+            digest.update(b"" if array is None else np.ascontiguousarray(array).tobytes())
+    package = Path(__file__).parents[1]
+    for source in sorted([*package.glob("training/*.py"), *package.glob("models/*.py"), package / "labels.py"]):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def changing(model: Model) -> dict[str, Tensor]:
+    """The tensors that training changes."""
+    frozen = {name for name, parameter in model.named_parameters() if not parameter.requires_grad}
+    return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}
+
+
+class Checkpoint:
+    """Only the first process touches the file; the others get its content from that process."""
+
+    def __init__(self, key: str, model: Model, optimizer: torch.optim.Optimizer, writer: bool) -> None:
+        self.path = scratch() / f"{key}.safetensors"
+        self.model, self.optimizer, self.writer = model, optimizer, writer
+        self.next_save = time.monotonic() + SAVE_SECONDS
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep an identical run from sharing the file, and remove it once training has finished."""
+        if not self.writer:
+            yield
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            yield
+            self.path.unlink(missing_ok=True)
+
+    def due(self) -> bool:
+        return self.writer and time.monotonic() >= self.next_save
+
+    def save(self, progress: Progress) -> None:
+        started = time.monotonic()
+        tensors = {f"model/{name}": tensor for name, tensor in changing(self.model).items()}
+        tensors |= {f"best/{name}": tensor for name, tensor in progress.best.items()}
+        for index, state in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
+        save_tensors(self.path, tensors, {name: value for name, value in vars(progress).items() if name != "best"})
+        # Saving takes at most a fiftieth of the run.
+        self.next_save = time.monotonic() + max(SAVE_SECONDS, 50 * (time.monotonic() - started))
+
+    def restore(self) -> Progress:
+        saved: list[Any] = [None]
+        if self.writer and self.path.exists():
+            try:
+                saved = [load_tensors(self.path)]
+                print(f"Resuming from step {saved[0][1]['step']}.", file=sys.stderr)
+            except UserError:
+                print(f"The checkpoint {self.path} is damaged; training starts over.", file=sys.stderr)
+        if dist.is_initialized():
+            dist.broadcast_object_list(saved)
+        if saved[0] is None:
+            return Progress()
+        tensors, info = saved[0]
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in tensors.items():
+            group, name = key.split("/", 1)
+            groups.setdefault(group, {})[name] = tensor
+        self.model.load_state_dict(groups.pop("model"), strict=False)
+        best = groups.pop("best", {})
+        state = {int(index): values for index, values in groups.items()}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+        # The file is contiguous, but the fused optimiser needs each state laid out like its weight.
+        for weight, values in self.optimizer.state.items():
+            values |= {k: torch.empty_like(weight).copy_(v) for k, v in values.items() if v.shape == weight.shape}
+        return Progress(**info, best=best)

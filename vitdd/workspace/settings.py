@@ -1,0 +1,41 @@
+"""Changing params.yaml while keeping its comments and layout."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from vitdd.files import write_text
+from vitdd.params import read_yaml, validate
+from vitdd.paths import PARAMS
+
+
+def recipe(name: str) -> dict[str, Any]:
+    table = YAML(typ="safe").load(Path(__file__).with_name("recipes.yaml"))
+    return {key: values[table["recipes"].index(name)] for key, values in table["settings"].items()}
+
+
+def update_params(changes: dict[str, Any], path: Path = PARAMS) -> None:
+    """Set dotted keys. Nothing is written unless the result is valid."""
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 4096, True
+    yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
+    document = read_yaml(path, yaml)
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        section = document
+        for parent in parents:
+            if not isinstance(section.get(parent), dict):
+                section[parent] = CommentedMap()
+            if not (section := section[parent]):
+                section.fa.set_block_style()
+        if isinstance(value, list | dict):
+            value = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
+            value.fa.set_flow_style()
+        section[last] = value
+    text = io.StringIO()
+    yaml.dump(document, text)
+    validate(YAML(typ="safe").load(text.getvalue()))
+    write_text(path, text.getvalue())
