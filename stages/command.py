@@ -15,7 +15,8 @@ import typer
 
 from vitdd.errors import plain_errors
 from vitdd.params import Params, load_params
-from vitdd.paths import PARAMS
+from vitdd.paths import PARAMS, optional
+from vitdd.git import refuse_unignored
 from vitdd.training.config import Compute
 
 __all__ = ["Params", "run"]
@@ -30,6 +31,9 @@ def run(stage: Callable[..., None], trains: bool = False) -> None:
     def command(**arguments: Any) -> None:
         with plain_errors():
             params = load_params(PARAMS)
+            for data in (params.ingest.data, params.ingest_faces.data, params.unlabelled.data):
+                if folder := optional(data):
+                    refuse_unignored(folder)
             if trains and params.compute.processes * params.compute.machines > 1 and "RANK" not in os.environ:
                 raise SystemExit(_torchrun(params.compute))
             stage(params, **arguments)

@@ -27,6 +27,11 @@ def is_junk(name: str) -> bool:
     return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
+def printable(path: str) -> str:
+    """A path as valid text, even if its name is not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def find_files(folder: Path, suffixes: set[str] = SUFFIXES) -> list[str]:
     """Images, or other files, under `folder`, as sorted relative POSIX paths."""
     found: list[str] = []

@@ -17,6 +17,8 @@ ACTIVITIES = (
 )
 EMOTIONS = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger")
 NO_FACE = "no_face"
+# The demo leaves this file among its pictures, so that scores on them are labelled synthetic.
+SYNTHETIC_MARK = "SYNTHETIC.txt"
 
 _SIDE = re.compile(r"(?<![A-Za-z])(left|right|LEFT|RIGHT)(?![a-z])|(Left|Right)(?![a-z])")
 _OTHER = {"left": "right", "right": "left", "Left": "Right", "Right": "Left", "LEFT": "RIGHT", "RIGHT": "LEFT"}

@@ -1,7 +1,7 @@
 """Parquet tables that carry their format version and provenance."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
@@ -17,9 +17,13 @@ def write_manifest(path: Path, table: pl.DataFrame, info: dict[str, Any]) -> Non
 def read_manifest(path: Path) -> tuple[pl.DataFrame, dict[str, Any]]:
     # An open file, since polars would read brackets in a path as a pattern.
     with require(path).open("rb") as file:
-        try:
-            info = unstamp(pl.read_parquet_metadata(file), path)
-            file.seek(0)
-            return pl.read_parquet(file), info
-        except pl.exceptions.PolarsError:
-            raise UserError(f"{path} is damaged. Restore it with `dvc checkout --force` or `dvc repro`.") from None
+        return parse_manifest(file, path)
+
+
+def parse_manifest(file: IO[bytes], path: Path) -> tuple[pl.DataFrame, dict[str, Any]]:
+    try:
+        info = unstamp(pl.read_parquet_metadata(file), path)
+        file.seek(0)
+        return pl.read_parquet(file), info
+    except pl.exceptions.PolarsError:
+        raise UserError(f"{path} is damaged. Restore it with `dvc checkout --force` or `dvc repro`.") from None

@@ -64,8 +64,7 @@ def ingest(root: Path, listing: Listing, out: Path, size: tuple[int, int], max_s
                 digests.append(digest(pixels))
         table = table.with_columns(digest=pl.Series(digests, dtype=pl.String)).drop_nulls("digest")
         store.table = table.drop("box").rename({"label": label})
-        info: dict[str, Any] = {key: getattr(listing, key) for key in ("layout", "classes", "official_by", "synthetic")}
-        store.info = info
+        store.info = listing.info()
         write_manifest(out / "skipped.parquet", pl.DataFrame(skipped, {"path": pl.String, "reason": pl.String}), {})
     for note in listing.notes:
         print("Note:", note, file=sys.stderr)

@@ -39,5 +39,8 @@ class Listing:
         self.disagreements.append({"path": path, "reason": reason})
         self.skip(path, f"labels disagree: {reason}")
 
+    def info(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("layout", "classes", "official_by", "synthetic")}
+
     def table(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, SCHEMA).sort("path")

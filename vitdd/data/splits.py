@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from vitdd.data.config import Split
+from vitdd.data.listing import Listing
 from vitdd.errors import UserError
 from vitdd.labels import driver_id
 
@@ -59,6 +60,12 @@ def split_frames(frames: pl.DataFrame, info: dict[str, Any], config: Split) -> t
             raise UserError(f"No frames are left for {name}. Add drivers, or change the split section of params.yaml.")
     how = {"by": by, "official": bool(official), "copies_left_out": len(table) - len(kept)}
     return kept.select("path", "driver", "split"), how
+
+
+def split_listing(listing: Listing, config: Split) -> pl.DataFrame:
+    """The split of a data set whose images have not been opened, so copies are not known."""
+    table = listing.table().with_columns(activity="label", digest="path")
+    return split_frames(table, listing.info(), config)[0]
 
 
 def shuffled(names: Iterable[str], seed: int) -> list[str]:

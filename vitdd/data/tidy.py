@@ -6,10 +6,7 @@ from vitdd.data.listing import Listing
 from vitdd.data.tables import clean
 from vitdd.data.tree import Tree
 from vitdd.errors import UserError
-from vitdd.labels import driver_id
-
-# The demo leaves this file among its pictures.
-SYNTHETIC = "SYNTHETIC.txt"
+from vitdd.labels import SYNTHETIC_MARK, driver_id
 
 
 def tidy(tree: Tree, listing: Listing) -> Listing:
@@ -34,5 +31,5 @@ def tidy(tree: Tree, listing: Listing) -> Listing:
     if len({row["label"] for row in listing.rows}) < 2:
         example = "".join(f" ({s['path']}: {s['reason']})" for s in listing.skipped[:1])
         raise UserError(f"{tree.root} has usable images of fewer than two classes{example}. Check that it is complete.")
-    listing.synthetic = bool(tree.named(re.escape(SYNTHETIC)))
+    listing.synthetic = bool(tree.named(re.escape(SYNTHETIC_MARK)))
     return listing

@@ -7,13 +7,14 @@ import polars as pl
 from vitdd.csv_files import write_csv
 from vitdd.evaluation.metrics import rounded
 from vitdd.evaluation.predictions import Predictions
+from vitdd.evaluation.published import data_name
 from vitdd.files import write_json
 
 
 def write_summary(predictions: Predictions, out: Path) -> None:
     test, info = predictions.where("split", "test"), predictions.info
     data = info["data"]
-    name = "synthetic" if data["synthetic"] else data["layout"]
+    name = data_name(data)
     val = predictions.where("split", "val").scores()
     extra = {key: info[key] for key in ("nll_uncalibrated", "temperature")}
     scores = rounded(test.scores() | extra | {f"val_{key}": val[key] for key in ("balanced_accuracy", "nll") if val})

@@ -57,7 +57,7 @@ class Cascade:
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         pixels, scale = _shrink(image, self.size)
-        found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (72, 72), min_neighbor_number=2)
+        found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (48, 48), min_neighbor_number=2)
         boxes = [[f["c"], f["r"], f["c"] + f["width"], f["r"] + f["height"], 1] for f in found]
         return np.asarray(np.reshape(boxes, (-1, 5)) * scale)
 

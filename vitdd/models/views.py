@@ -2,16 +2,18 @@
 
 from torch import Tensor
 
-from vitdd.models.base import Model, Outputs
+from vitdd.models.base import Model, Outputs, Spec
+
+
+def window_starts(spec: Spec) -> list[int]:
+    """A model trained on crops sees windows that cover the frame, so that no edge goes unseen."""
+    width, window = spec.frame_size[1], spec.input_size[1]
+    count = -(-width // window)
+    return [round(i * (width - window) / max(1, count - 1)) for i in range(count)]
 
 
 def whole_frame(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
-    """A model trained on crops averages over windows that cover the frame, so that no edge goes unseen."""
-    width, window = model.spec.frame_size[1], model.spec.input_size[1]
-    if window == width:
-        outputs: Outputs = model(frame, face)
-        return outputs
-    count = -(-width // window)
-    starts = [round(i * (width - window) / (count - 1)) for i in range(count)]
-    views = [model(frame[..., start : start + window], face) for start in starts]
-    return {name: sum(view[name] for view in views) / count for name in views[0]}
+    window = model.spec.input_size[1]
+    views: list[Outputs] = [model(frame[..., start : start + window], face) for start in window_starts(model.spec)]
+    first, *rest = views
+    return {name: sum((view[name] for view in rest), first[name]) / len(views) for name in first} if rest else first

@@ -8,8 +8,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from vitdd.files import write_text
-from vitdd.params import read_yaml, validate
+from vitdd.params import Params, load_params, read_yaml, validate
 from vitdd.paths import PARAMS
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the checkout's top-level files here.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
+
+
+def current_params() -> Params:
+    """The workspace's settings, or the defaults outside one."""
+    return load_params(PARAMS if PARAMS.exists() and Path("stages").exists() else TEMPLATE / PARAMS)
 
 
 def recipe(name: str) -> dict[str, Any]:

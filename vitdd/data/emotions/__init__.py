@@ -10,12 +10,7 @@ from vitdd.errors import UserError
 from vitdd.labels import EMOTIONS
 
 
-class NotEmotions(UserError):
-    """The folder holds some other kind of data."""
-
-
-def read_emotions(root: Path, label_order: str | None = None) -> Listing:
-    tree = Tree(root)
+def recognise(tree: Tree, label_order: str | None) -> Listing | None:
     listing = (
         affectnet.read_full(tree)
         or affectnet.read_small(tree)
@@ -23,6 +18,10 @@ def read_emotions(root: Path, label_order: str | None = None) -> Listing:
         or raf_db.read(tree)
         or folders.read(tree, label_order)
     )
-    if listing is None:
-        raise NotEmotions(f"{root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}.")
-    return tidy(tree, listing)
+    return listing and tidy(tree, listing)
+
+
+def read_emotions(root: Path, label_order: str | None = None) -> Listing:
+    if (listing := recognise(Tree(root), label_order)) is None:
+        raise UserError(f"{root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}.")
+    return listing

@@ -1,0 +1,19 @@
+from stages.command import Params, run
+from vitdd import paths
+from vitdd.evaluation.comparison import compare, markdown
+from vitdd.evaluation.predictions import Predictions
+from vitdd.files import write_text
+from vitdd.manifests import write_manifest
+
+
+def main(params: Params) -> None:
+    """Put every run's test scores in one table."""
+    folders = [paths.RUNS / name for name in ("student", *params.variants, *params.baselines)]
+    folders += [paths.EDGE, *(paths.ENSEMBLES / name for name in params.ensembles)]
+    table = compare({folder.name: Predictions.read(folder) for folder in folders})
+    write_manifest(paths.REPORTS / "comparison.parquet", table, {})
+    write_text(paths.REPORTS / "comparison.md", markdown(table))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,12 @@
+from stages.command import Params, run
+from vitdd import paths
+from vitdd.demo.build import build_demo
+
+
+def main(params: Params) -> None:
+    """Draw the synthetic drivers, emotion faces and a drive."""
+    build_demo(paths.DEMO, params.demo)
+
+
+if __name__ == "__main__":
+    run(main)

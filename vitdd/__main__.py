@@ -1,0 +1,3 @@
+from vitdd.cli import main
+
+main()

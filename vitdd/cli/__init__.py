@@ -1,0 +1,31 @@
+"""The `vitdd` commands. Each imports what it needs when it runs, so that start-up stays quick."""
+
+import typer
+
+from vitdd.cli import check, evaluate, explain, inspect, monitor, predict, workspace
+from vitdd.errors import plain_errors
+
+app = typer.Typer(
+    help="Train, evaluate and deploy driver-distraction detectors. `dvc repro` does the training.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    workspace.init,
+    check.check,
+    workspace.use,
+    workspace.study,
+    inspect.inspect,
+    predict.predict,
+    monitor.monitor,
+    explain.explain,
+    evaluate.evaluate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    with plain_errors():
+        app()

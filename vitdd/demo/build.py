@@ -1,0 +1,62 @@
+"""Writing the demo: drivers, emotion faces and a drive, laid out as a user's own data would be."""
+
+import shutil
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from vitdd.demo.cabin import SIZE, draw_scene
+from vitdd.demo.config import Demo
+from vitdd.demo.people import Look, draw_portrait
+from vitdd.labels import ACTIVITIES, EMOTIONS, SYNTHETIC_MARK
+
+# Seconds, and what happens; None is a covered lens.
+DRIVE = [(5, "safe"), (12, "text_right"), (8, "safe"), (4, "drink"), (5, "safe"), (6, None), (5, "safe")]
+DRIVE_FPS = 10
+FACE_HIDDEN = 0.08
+
+
+def build_demo(out: Path, config: Demo) -> None:
+    shutil.rmtree(out, ignore_errors=True)
+    rng = np.random.default_rng(config.seed)
+    for driver in tqdm(range(1, config.drivers + 1), "draw", unit="driver", mininterval=1, delay=1):
+        look = Look.random(rng)
+        for activity in ACTIVITIES:
+            for number in range(config.frames_per_class):
+                scene = draw_scene(look, activity, _mood(activity, rng), rng)
+                _save(scene, out / "drivers" / f"d{driver:02}" / activity / f"{number}.jpg")
+    for emotion in EMOTIONS:
+        for number in range(config.faces_per_emotion):
+            split = "val" if number % 5 == 0 else "train"
+            _save(draw_portrait(emotion, rng), out / "faces" / split / emotion / f"{number}.jpg")
+    for folder in ("drivers", "faces"):
+        (out / folder / SYNTHETIC_MARK).write_text("These pictures are drawn. Scores on them are synthetic.\n")
+    _write_drive(out / "drive.mp4", Look.random(rng), rng)
+
+
+def _mood(activity: str, rng: np.random.Generator) -> str | None:
+    """An expression, with some link to the activity; None hides the face."""
+    if rng.random() < (0.5 if activity == "reach_behind" else FACE_HIDDEN):
+        return None
+    usual = {"passenger": "happy", "phone_right": "happy", "phone_left": "anger"}.get(activity, "neutral")
+    return usual if rng.random() < 0.5 else EMOTIONS[rng.integers(len(EMOTIONS))]
+
+
+def _save(image: Image.Image, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, quality=90)
+
+
+def _write_drive(path: Path, look: Look, rng: np.random.Generator) -> None:
+    with av.open(str(path), "w") as container:
+        # One thread, so that every machine writes the same bytes.
+        stream = container.add_stream("h264", DRIVE_FPS, {"preset": "veryfast", "crf": "18", "threads": "1"})
+        stream.width, stream.height = SIZE
+        for seconds, activity in DRIVE:
+            for _ in range(seconds * DRIVE_FPS):
+                image = draw_scene(look, activity, "neutral", rng) if activity else Image.new("RGB", SIZE, (9, 7, 7))
+                container.mux(stream.encode(av.VideoFrame.from_image(image)))
+        container.mux(stream.encode())

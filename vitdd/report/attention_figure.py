@@ -1,0 +1,45 @@
+"""The paper's figure: attention over frame and face, layer by layer."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+from PIL import Image, ImageOps
+
+from vitdd.report.attention import Maps
+
+HEIGHT = 240
+
+
+def overlay(picture: Image.Image, face: np.ndarray | None, maps: Maps, index: int | None) -> Image.Image:
+    """The frame with the face beside it, on one colour scale. Without `index`, the bare inputs."""
+    frame = ImageOps.contain(picture, (2 * HEIGHT, HEIGHT))
+    parts = [(frame, maps.frame)]
+    if face is not None and maps.face is not None:
+        parts.append((Image.fromarray(face).resize((HEIGHT * 2 // 5,) * 2), maps.face))
+    canvas = Image.new("RGB", (sum(image.width + 4 for image, _ in parts) - 4, frame.height), "white")
+    left = 0
+    for image, weights in parts:
+        if index is not None:
+            peak = max(each[index].max() for _, each in parts)
+            # The square root keeps a few sharp peaks from hiding everything else.
+            heat = np.sqrt(np.asarray(Image.fromarray(weights[index] / peak).resize(image.size)).clip(0, 1))
+            colours = Image.fromarray(colormaps["inferno"](heat, bytes=True)[..., :3])
+            image = Image.blend(image.convert("L").convert("RGB"), colours, 0.6)
+        canvas.paste(image, (left, 0))
+        left += image.width + 4
+    return canvas
+
+
+def attention_figure(picture: Image.Image, face: np.ndarray | None, maps: Maps, title: str) -> Figure:
+    layers = len(maps.frame) - 1
+    panels: list[tuple[str, int | None]] = [("Input", None), *((f"Layer {i + 1}", i) for i in range(layers)), ("Rollout", layers)]
+    columns = 5
+    rows = -(-len(panels) // columns)
+    figure = Figure(figsize=(12, 0.4 + 1.65 * rows), layout="constrained")
+    figure.suptitle(f"Attention of the activity token: {title}")
+    for number, (name, index) in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.imshow(overlay(picture, face, maps, index))
+        axes.set_title(name, fontsize=10)
+        axes.axis("off")
+    return figure

@@ -1,0 +1,19 @@
+"""A checksum for ONNX files, which have none: a damaged weight would still load and give wrong answers."""
+
+import zlib
+
+# Protobuf lets a field be appended. This is ModelProto's doc_string (field 6), 14 bytes long.
+_PREFIX = b"\x32\x0ecrc32:"
+_LENGTH = len(_PREFIX) + 8
+
+
+def _seal(data: bytes | memoryview) -> bytes:
+    return _PREFIX + b"%08x" % zlib.crc32(data)
+
+
+def sealed(data: bytes) -> bytes:
+    return data + _seal(data)
+
+
+def is_intact(data: bytes) -> bool:
+    return data[-_LENGTH:] == _seal(memoryview(data)[:-_LENGTH])
