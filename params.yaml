@@ -58,7 +58,7 @@ student:
   batch_size: 32  # over all processes
   micro_batch: null  # frames in memory at once; null: the whole batch on a GPU, 32 on a CPU
   balance: false  # sample the classes evenly
-  label_smoothing: 0
+  label_smoothing: 0.1
   patience: null  # stop after this many epochs without a better validation loss, and keep the best
   seed: 0
   crop_width: null  # train on windows this wide; evaluation averages windows over the whole frame

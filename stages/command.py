@@ -14,9 +14,9 @@ from typing import Any
 import typer
 
 from vitdd.errors import plain_errors
+from vitdd.git import refuse_unignored
 from vitdd.params import Params, load_params
 from vitdd.paths import PARAMS, optional
-from vitdd.git import refuse_unignored
 from vitdd.training.config import Compute
 
 __all__ = ["Params", "run"]

@@ -12,7 +12,9 @@ def main(params: Params) -> None:
     """Find and crop the driver's face in each frame."""
     config, model = params.faces, detector_model(params.faces)
     frames = open_store(paths.FRAMES)
-    extract_faces(Path(params.ingest.data), frames, paths.FACES, config, model, params.ingest_faces.size, config.min_found)
+    extract_faces(
+        Path(params.ingest.data), frames, paths.FACES, config, model, params.ingest_faces.size, config.min_found
+    )
     # Export embeds the detector that made these crops. The cascade leaves the file empty.
     with atomic(paths.DETECTOR) as partial:
         partial.write_bytes(model or b"")

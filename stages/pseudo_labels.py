@@ -14,7 +14,9 @@ def main(params: Params) -> None:
     teacher = load_model(weights)[0] if weights.exists() else None
     table = pseudo_labels(frames, faces, teacher, choose(params.compute))
     info = {"teacher": teacher and teacher.spec.backbone, "synthetic": frames.info["synthetic"]}
-    write_manifest(paths.PSEUDO_LABELS, table, info | {"provider": faces.info["provider"], "crops": faces.info["digest"]})
+    write_manifest(
+        paths.PSEUDO_LABELS, table, info | {"provider": faces.info["provider"], "crops": faces.info["digest"]}
+    )
 
 
 if __name__ == "__main__":

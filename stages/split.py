@@ -16,7 +16,9 @@ def main(params: Params) -> None:
         print("The data set's own split is used. It names no drivers, so check that none is on two sides.")
     if how["copies_left_out"]:
         print(f"{how['copies_left_out']} frames are left out: each is identical to a held-out frame.")
-    if untaught := set(frames.info["classes"]) - set(frames.table.join(table.filter(split="train"), "path")["activity"]):
+    if untaught := set(frames.info["classes"]) - set(
+        frames.table.join(table.filter(split="train"), "path")["activity"]
+    ):
         print(f"No training frames show {', '.join(sorted(untaught))}.")
 
 

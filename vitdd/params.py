@@ -69,7 +69,9 @@ def read_yaml(path: Path, yaml: YAML) -> Any:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise UserError(f"{path} line {line} is not valid YAML: {getattr(error, 'problem', error)}. Repair it.") from None
+        raise UserError(
+            f"{path} line {line} is not valid YAML: {getattr(error, 'problem', error)}. Repair it."
+        ) from None
     if not isinstance(values, dict):
         raise UserError(f"{path} holds no settings. Restore it with `git checkout {path}`.")
     return values

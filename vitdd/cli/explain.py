@@ -10,9 +10,11 @@ from vitdd.errors import UserError
 
 def explain(
     image: Annotated[Path, Argument(metavar="IMAGE")],
-    out: Annotated[Path, Option(help="A .png, .jpg, .svg or .pdf.", metavar="FILE")] = paths.ARTIFACTS / "attention.png",
+    out: Annotated[Path, Option(help="A .png, .jpg, .svg or .pdf.", metavar="FILE")] = paths.ARTIFACTS
+    / "attention.png",
     model: Annotated[Path, Option(help="The exported student.", metavar="FILE")] = paths.STUDENT_ONNX,
-    weights: Annotated[Path, Option(help="The same student's weights.", metavar="FILE")] = paths.STUDENT / paths.WEIGHTS,
+    weights: Annotated[Path, Option(help="The same student's weights.", metavar="FILE")] = paths.STUDENT
+    / paths.WEIGHTS,
 ) -> None:
     """Draw where the student's activity token looks, at every layer."""
     from vitdd import images

@@ -23,10 +23,14 @@ def inspect(
     max_confidence: Confidence = None,
     face: Annotated[bool | None, Option("--face/--no-face", help="Only frames with, or without, a face.")] = None,
     rev: Annotated[str | None, Option(help="Read a commit or an experiment from the DVC cache.")] = None,
-    diff: Annotated[str | None, Option(help="Show what changed since this commit or experiment.", metavar="REV")] = None,
+    diff: Annotated[
+        str | None, Option(help="Show what changed since this commit or experiment.", metavar="REV")
+    ] = None,
     sheet: Annotated[Path | None, Option(help="Draw matching crops to a .png or .jpg.", metavar="FILE")] = None,
     limit: Annotated[int, Option(min=1, max=2000, help="Crops on the sheet.")] = 60,
-    out: Annotated[Path | None, Option(help="Export matching rows to .csv, .parquet or .jsonl.", metavar="FILE")] = None,
+    out: Annotated[
+        Path | None, Option(help="Export matching rows to .csv, .parquet or .jsonl.", metavar="FILE")
+    ] = None,
 ) -> None:
     """Summarise and filter the pseudo-labels."""
     from vitdd.inspection import queries
@@ -34,9 +38,13 @@ def inspect(
 
     everything, info = manifest_at(paths.PSEUDO_LABELS, rev)
     names = {"driver": driver or [], "activity": activity or [], "emotion": emotion or []}
-    table = everything.with_row_index("row").filter(queries.condition(everything, names, min_confidence, max_confidence, face))
+    table = everything.with_row_index("row").filter(
+        queries.condition(everything, names, min_confidence, max_confidence, face)
+    )
     share = table["face_score"].count() / max(1, len(table))
-    print(f"{len(table)} of {len(everything)} frames" + " (synthetic)" * info["synthetic"] + f", {share:.1%} with a face.")
+    print(
+        f"{len(table)} of {len(everything)} frames" + " (synthetic)" * info["synthetic"] + f", {share:.1%} with a face."
+    )
     print(f"Emotions are model-labelled by {info['teacher']}." if info["teacher"] else "There is no teacher.")
     if diff:
         table = _print_changes(manifest_at(paths.PSEUDO_LABELS, diff)[0], everything, table, diff)
@@ -84,12 +92,15 @@ def _draw(path: Path, table: "pl.DataFrame", limit: int, info: dict[str, Any], r
     rows = table.sample(min(limit, len(table)), seed=0).sort("emotion", "row").to_dicts()
     captions = [
         (
-            (row["emotion"] or "face") + (f" {row['emotion_confidence']:.2f}" if row["face_score"] and row["emotion"] else ""),
+            (row["emotion"] or "face")
+            + (f" {row['emotion_confidence']:.2f}" if row["face_score"] and row["emotion"] else ""),
             f"{row['driver'] or ''} {row['activity']}".strip(),
         )
         for row in rows
     ]
-    title = f"{len(rows)} of {len(table)} matching frames; emotions are model-labelled" + "; synthetic" * info["synthetic"]
+    title = (
+        f"{len(rows)} of {len(table)} matching frames; emotions are model-labelled" + "; synthetic" * info["synthetic"]
+    )
     picture = contact_sheet(crops_at([row["row"] for row in rows], info["crops"], revision), captions, title)
     with picture_file(path, ("png", "jpeg")) as (file, kind):
         picture.save(file, kind)

@@ -21,14 +21,18 @@ def monitor(
     out: Annotated[Path, Option(help="Where the trip's files go.", metavar="DIR")],
     model: options.Model = None,
     levels: Annotated[str, Option(help="When each alert level starts.", metavar="S,S,...")] = "3,5,11",
-    window: Annotated[float, Option(help="Short distractions add up over this time.", metavar=SECONDS)] = Policy.window_s,
+    window: Annotated[
+        float, Option(help="Short distractions add up over this time.", metavar=SECONDS)
+    ] = Policy.window_s,
     window_total: Annotated[float, Option(help="Their total that alerts.", metavar=SECONDS)] = Policy.window_total_s,
     camera_after: Annotated[float, Option(help="When unjudged frames alert.", metavar=SECONDS)] = Policy.camera_s,
     smoothing: Annotated[float, Option(help="The filter's time constant.", metavar=SECONDS)] = Policy.smoothing_s,
     classes: Annotated[str | None, Option(help="Classes that count. Default: all but safe.", metavar="A,B,...")] = None,
     annotate: Annotated[bool, Option("--annotate", help="Also write annotated.mp4.")] = False,
     blur_faces: Annotated[bool, Option("--blur-faces", help="Hide faces in the video and the trip page.")] = False,
-    detector: Annotated[Path | None, Option(help="For blurring. Default: the one in vitdd.onnx.", metavar="FILE")] = None,
+    detector: Annotated[
+        Path | None, Option(help="For blurring. Default: the one in vitdd.onnx.", metavar="FILE")
+    ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace another source's trip in DIR.")] = False,
     emotion: options.Emotion = False,
     gpu: options.Gpu = False,
@@ -58,7 +62,11 @@ def monitor(
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C gives up at once.
 
     def announce(alert: Alert) -> None:
-        tqdm.write(safe(f"{alert.time_s:8.1f} s  level {alert.level}  {alert.kind}" + " (repeated)" * (alert.rule == "repeated")))
+        tqdm.write(
+            safe(
+                f"{alert.time_s:8.1f} s  level {alert.level}  {alert.kind}" + " (repeated)" * (alert.rule == "repeated")
+            )
+        )
         sys.stdout.flush()
 
     for interruption in (signal.SIGINT, signal.SIGTERM):

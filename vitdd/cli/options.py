@@ -10,6 +10,8 @@ Emotion = Annotated[
     bool, Option("--emotion", help="Also output emotion, with vitdd.onnx. The EU restricts inferring it at work.")
 ]
 Gpu = Annotated[bool, Option("--gpu", help="Run on CUDA, if ONNX Runtime can.")]
-LabelOrder = Annotated[Literal["affectnet", "fer2013"] | None, Option(help="The order of emotion folders numbered from 0.")]
+LabelOrder = Annotated[
+    Literal["affectnet", "fer2013"] | None, Option(help="The order of emotion folders numbered from 0.")
+]
 Camera = Annotated[int | None, Option(min=1, max=2, help="AUC v2: which camera.")]
 AucSplit = Annotated[Literal["official", "corrected"] | None, Option(help="AUC v2: which test split.")]

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 SYNTHETIC = "This model was trained on the synthetic demo, and knows only its drawings."
-RETRAIN = "unlike the training footage, so not judged. Train on your own camera: `vitdd use --data DIR`, then `dvc repro`"
+RETRAIN = (
+    "unlike the training footage, so not judged. Train on your own camera: `vitdd use --data DIR`, then `dvc repro`"
+)
 
 
 def safe(value: Any) -> str:

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -68,4 +67,7 @@ def ingest(root: Path, listing: Listing, out: Path, size: tuple[int, int], max_s
         write_manifest(out / "skipped.parquet", pl.DataFrame(skipped, {"path": pl.String, "reason": pl.String}), {})
     for note in listing.notes:
         print("Note:", note, file=sys.stderr)
-    print(f"{len(table)} images ({listing.layout})" + f"; {len(skipped)} skipped, see {out}/skipped.parquet" * bool(skipped))
+    print(
+        f"{len(table)} images ({listing.layout})"
+        + f"; {len(skipped)} skipped, see {out}/skipped.parquet" * bool(skipped)
+    )

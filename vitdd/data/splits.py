@@ -94,7 +94,9 @@ def _hold_out(
         chosen = standard
     elif standard and name == "test":
         absent = sorted(set(standard) - set(units))
-        raise UserError(f"State Farm's test drivers {', '.join(absent)} are missing. Name others in split.test_drivers.")
+        raise UserError(
+            f"State Farm's test drivers {', '.join(absent)} are missing. Name others in split.test_drivers."
+        )
     else:
         chosen = units[: max(1, round(share * len(units)))]
     return _move(table, pl.col(unit).is_in(pl.Series(chosen, dtype=pl.String).implode()), name)

@@ -60,7 +60,9 @@ def _check_size(path: Path) -> None:
         raise UserError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a table. Drop the unused columns.")
 
 
-def read_rows(path: Path, required: Fields, optional: Fields | None = None, columns: Sequence[str] = ()) -> Iterator[Row]:
+def read_rows(
+    path: Path, required: Fields, optional: Fields | None = None, columns: Sequence[str] = ()
+) -> Iterator[Row]:
     """Rows as text, so that `007` stays `007`. `columns` are the headers of a table known to come without them."""
     fields = {**required, **(optional or {})}
     if path.suffix.lower() == ".parquet":

@@ -24,7 +24,11 @@ def compare(runs: dict[str, Predictions]) -> pl.DataFrame:
         group += [row for row in rows if kind == "seed" and row["run"] == name]
         if len(group) > 1:
             rows.append(_mean_row(f"{name}, mean of {len(group)} {kind}s", group))
-    cited = {(run.info["data"]["layout"], run.info["data"]["split_by"]): p for run in runs.values() if (p := published(run.info["data"]))}
+    cited = {
+        (run.info["data"]["layout"], run.info["data"]["split_by"]): p
+        for run in runs.values()
+        if (p := published(run.info["data"]))
+    }
     for (layout, by), figures in cited.items():
         for model, (accuracy, nll) in figures.items():
             source = {"run": f"{model} (Ma and Wang)", "kind": "published", "data": f"{layout}, full", "split": by}
@@ -35,7 +39,9 @@ def compare(runs: dict[str, Predictions]) -> pl.DataFrame:
 def _row(name: str, run: Predictions) -> dict[str, Any]:
     test, data, val = run.where("split", "test"), run.info["data"], run.where("split", "val").scores()
     low, high = test.intervals().get("balanced_accuracy", (None, None))
-    kind = "model" if "neighbours" not in run.info else "uses other test frames" if run.info["neighbours"] else "ensemble"
+    kind = (
+        "model" if "neighbours" not in run.info else "uses other test frames" if run.info["neighbours"] else "ensemble"
+    )
     return {
         "run": name,
         "kind": kind,
@@ -76,7 +82,9 @@ def display_tables(table: pl.DataFrame) -> list[list[list[str]]]:
         size = f"{row['parameters'] / 1e6:.1f}M" if row["parameters"] else ""
         interval = "-".join(filter(None, (number(row, f"balanced_accuracy_{end}") for end in ("low", "high"))))
         values = [number(row, key) for key in SCORES]
-        scores.append([name, row["model"] or "", size, row["data"], f"by {row['split']}", *values[:2], interval, *values[2:]])
+        scores.append(
+            [name, row["model"] or "", size, row["data"], f"by {row['split']}", *values[:2], interval, *values[2:]]
+        )
         if row["kind"] != "published":
             by_class.append([name, *("" if row[key] is None else f"{row[key]:.2f}" for key in classes)])
     return [scores, by_class]

@@ -26,7 +26,9 @@ def write_summary(predictions: Predictions, out: Path) -> None:
         "confusion": test.rows.select(actual="activity", predicted=test.predicted),
         "classes": test.by_class(),
         "drivers": test.by_driver(),
-        "learning": pl.DataFrame(curves, {"epoch": int} | dict.fromkeys(("train_loss", "val_loss", "val_accuracy"), float)),
+        "learning": pl.DataFrame(
+            curves, {"epoch": int} | dict.fromkeys(("train_loss", "val_loss", "val_accuracy"), float)
+        ),
     }
     for plot, table in plots.items():
         write_csv(out / "plots" / f"{plot}.csv", table.with_columns(pl.col(pl.Float64).round(4), data=pl.lit(name)))

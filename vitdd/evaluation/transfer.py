@@ -27,7 +27,9 @@ def score_elsewhere(predictor: Predictor, root: Path, listing: Listing, table: p
         probabilities[row] = list(prediction.probabilities.values()) or np.nan
     ran = ~np.isnan(probabilities[:, 0])
     if not ran.any():
-        raise UserError(f"{root} has no usable image of the model's classes. Name its classes {', '.join(predictor.classes)}.")
+        raise UserError(
+            f"{root} has no usable image of the model's classes. Name its classes {', '.join(predictor.classes)}."
+        )
     scored = Predictions(table.filter(ran), probabilities[ran], {"classes": predictor.classes})
     trained = predictor.info["data"]
     seen = set(table["driver"]) & set(trained["drivers"]["train"]) if trained["layout"] == listing.layout else set()

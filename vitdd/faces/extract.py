@@ -48,7 +48,9 @@ def extract_faces(
                 store.append(chunk["crop"])
                 found.append(chunk["found"].copy())
                 bar.update(len(files))
-        store.table = frames.table.select("path").hstack(pl.DataFrame(np.concatenate(found), COLUMNS, orient="row").fill_nan(None))
+        store.table = frames.table.select("path").hstack(
+            pl.DataFrame(np.concatenate(found), COLUMNS, orient="row").fill_nan(None)
+        )
         share = store.table["face_score"].count() / max(1, len(paths))
         shutil.rmtree(saved, ignore_errors=True)
         if paths and share < min_found:

@@ -33,7 +33,10 @@ def pack_detector(pack: str) -> Path:
     url = f"{RELEASES}/{pack}.zip"
     print(f"Downloading {url} (weights for non-commercial research only)", file=sys.stderr)
     try:
-        with urllib.request.urlopen(url, timeout=30) as response, zipfile.ZipFile(io.BytesIO(response.read())) as archive:
+        with (
+            urllib.request.urlopen(url, timeout=30) as response,
+            zipfile.ZipFile(io.BytesIO(response.read())) as archive,
+        ):
             model = archive.read(next(name for name in archive.namelist() if _is_detector(Path(name).name)))
     except (OSError, HTTPException, zipfile.BadZipFile, StopIteration) as error:
         raise UserError(

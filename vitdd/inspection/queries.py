@@ -19,10 +19,14 @@ def condition(
     tests = [pl.lit(True)]
     for column, wanted in values.items():
         if wanted:
-            known = [*EMOTIONS, NO_FACE] if column == "emotion" else table[column].drop_nulls().unique().sort().to_list()
+            known = (
+                [*EMOTIONS, NO_FACE] if column == "emotion" else table[column].drop_nulls().unique().sort().to_list()
+            )
             names = list(map(driver_id, wanted))
             if unknown := [name for name in names if name not in known]:
-                raise UserError(f"No {column} is called {unknown[0]!r}. Choose from: {', '.join(known[:40]) or 'none'}.")
+                raise UserError(
+                    f"No {column} is called {unknown[0]!r}. Choose from: {', '.join(known[:40]) or 'none'}."
+                )
             tests.append(pl.col(column).is_in(names))
     if low is not None or high is not None:
         tests.append(HAS_FACE & pl.col("emotion_confidence").is_between(low or 0, 1 if high is None else high))

@@ -13,7 +13,7 @@ class Classifier(Model):
     def __init__(self, spec: Spec, pretrained: bool) -> None:
         body: Any
         if spec.backbone == SCRATCH:
-            body, width = _scratch_cnn()
+            body, width = _scratch_cnn(*spec.input_size)
             super().__init__(spec, {"mean": [0.5] * 3, "std": [0.25] * 3})
         else:
             size = {"img_size": spec.input_size} if is_transformer(spec.backbone) else {}
@@ -35,9 +35,10 @@ class Classifier(Model):
         return self
 
 
-def _scratch_cnn() -> tuple[nn.Module, int]:
+def _scratch_cnn(height: int, width: int) -> tuple[nn.Module, int]:
     layers: list[nn.Module] = []
     for before, after, stride in ((3, 32, 2), (32, 64, 1), (64, 128, 1)):
-        layers += [nn.Conv2d(before, after, 3, stride, 1), nn.BatchNorm2d(after), nn.ReLU(), nn.MaxPool2d(2)]
-    layers += [nn.AdaptiveAvgPool2d((4, 4)), nn.Flatten(), nn.Dropout(0.3), nn.Linear(128 * 16, 256), nn.ReLU()]
+        layers += [nn.Conv2d(before, after, 3, stride, 1), nn.MaxPool2d(2), nn.BatchNorm2d(after), nn.ReLU()]
+    cells = ((height + 1) // 16) * ((width + 1) // 16)
+    layers += [nn.Flatten(), nn.Dropout(0.3), nn.Linear(128 * cells, 256), nn.ReLU()]
     return nn.Sequential(*layers), 256

@@ -32,7 +32,11 @@ def overlay(picture: Image.Image, face: np.ndarray | None, maps: Maps, index: in
 
 def attention_figure(picture: Image.Image, face: np.ndarray | None, maps: Maps, title: str) -> Figure:
     layers = len(maps.frame) - 1
-    panels: list[tuple[str, int | None]] = [("Input", None), *((f"Layer {i + 1}", i) for i in range(layers)), ("Rollout", layers)]
+    panels: list[tuple[str, int | None]] = [
+        ("Input", None),
+        *((f"Layer {i + 1}", i) for i in range(layers)),
+        ("Rollout", layers),
+    ]
     columns = 5
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=(12, 0.4 + 1.65 * rows), layout="constrained")

@@ -48,7 +48,9 @@ def learning_curves(history: list[dict[str, Any]], label: str) -> Figure:
     figure, axes = _axes(f"Student's loss ({label})")
     for key, name, colour in (("train_loss", "training, augmented", BLUE), ("val_loss", "validation", ORANGE)):
         rows = [row for row in history if key in row]
-        axes.plot([row["epoch"] for row in rows], [row[key] for row in rows], "o-", color=colour, label=name, markersize=3)
+        axes.plot(
+            [row["epoch"] for row in rows], [row[key] for row in rows], "o-", color=colour, label=name, markersize=3
+        )
     axes.set(xlabel="epoch", ylabel="loss", ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
@@ -75,7 +77,14 @@ def reliability_diagram(test: Predictions, label: str) -> Figure:
     counts, confidence, accuracy = metrics.reliability(test.probabilities, test.labels)
     figure, axes = _axes(f"Reliability ({label})")
     axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1, label="calibrated")
-    axes.scatter(confidence, accuracy, 12 + 250 * counts / counts.sum(), BLUE, clip_on=False, label="test frames; area shows how many")
+    axes.scatter(
+        confidence,
+        accuracy,
+        12 + 250 * counts / counts.sum(),
+        BLUE,
+        clip_on=False,
+        label="test frames; area shows how many",
+    )
     axes.set(xlabel="confidence", ylabel="accuracy", xlim=(0, 1.03), ylim=(0, 1.05))
     axes.legend(loc="lower right", markerscale=0.5, fontsize=9)
     return figure

@@ -33,7 +33,9 @@ def build_report(out: Path) -> None:
     labels, _ = read_manifest(paths.PSEUDO_LABELS)
     comparison, _ = read_manifest(paths.REPORTS / "comparison.parquet")
     judged = test.rows.with_columns(predicted=test.predicted, confidence=test.probabilities.max(1))
-    judged = judged.join(frames.table.select("path").with_row_index("row"), "path").sort("confidence", "path", descending=True)
+    judged = judged.join(frames.table.select("path").with_row_index("row"), "path").sort(
+        "confidence", "path", descending=True
+    )
     wrong = pl.col("activity") != pl.col("predicted")
 
     rollouts, layers = _attention(judged.unique("activity", keep="first", maintain_order=True), frames, faces, label)

@@ -52,7 +52,9 @@ def usable_unlabelled(dataset: Dataset) -> Examples:
         held_out = [dataset.frames.pixels[row] for split in ("val", "test") for row in dataset.rows(split)]
         ours, theirs = (np.stack([thumbnail(frame) for frame in group]) for group in (frames.pixels, held_out))
         rows = rows[nearest_copy(ours, theirs) < 0]
-        print(f"Learning from {len(rows)} unlabelled frames; {len(ours) - len(rows)} copy held-out frames and are left out.")
+        print(
+            f"Learning from {len(rows)} unlabelled frames; {len(ours) - len(rows)} copy held-out frames and are left out."
+        )
     return examples(frames, faces, rows, label=None)
 
 

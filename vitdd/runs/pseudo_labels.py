@@ -23,7 +23,10 @@ def pseudo_labels(frames: Store, faces: Store, teacher: Model | None, hardware: 
         probabilities[found] = np.pad(softmax(infer(teacher, crops, hardware, "label")["logits"]), ((0, 0), (0, 1)))
     emotion = pl.Series(names).gather(probabilities.argmax(1))
     columns = pl.DataFrame(
-        {"emotion_confidence": probabilities.max(1)} | {f"p_{name}": probabilities[:, i] for i, name in enumerate(names)}
+        {"emotion_confidence": probabilities.max(1)}
+        | {f"p_{name}": probabilities[:, i] for i, name in enumerate(names)}
     ).fill_nan(None)
-    labels = columns.select(pl.when(pl.col("emotion_confidence").is_not_null()).then(emotion).alias("emotion"), pl.all())
+    labels = columns.select(
+        pl.when(pl.col("emotion_confidence").is_not_null()).then(emotion).alias("emotion"), pl.all()
+    )
     return frames.table.select("path", "driver", "activity").hstack(labels).hstack(faces.table.drop("path"))

@@ -24,7 +24,9 @@ def train_teacher(faces: Store, config: Teacher, hardware: Hardware) -> dict[str
     """Returns its validation scores."""
     train, val = (examples(faces, None, rows, "emotion") for rows in _split(faces.table))
     if config.epochs and (absent := [name for i, name in enumerate(EMOTIONS) if i not in train.labels]):
-        raise UserError(f"The face data set has no training faces for {', '.join(absent)}. The teacher needs all seven.")
+        raise UserError(
+            f"The face data set has no training faces for {', '.join(absent)}. The teacher needs all seven."
+        )
     data = {"layout": faces.info["layout"], "synthetic": faces.info["synthetic"], "train_faces": len(train)}
     spec = Spec("vitdd", config.backbone, list(EMOTIONS), faces.info["size"])
     train_run(paths.TEACHER, spec, (train, val), supervised(config.label_smoothing), config, config.lr, hardware, data)

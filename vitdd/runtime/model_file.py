@@ -36,4 +36,6 @@ class ModelFile:
 def run_one(session: Any, frame: np.ndarray, face: np.ndarray | None) -> dict[str, np.ndarray]:
     """One frame a call: int8 scales are then the frame's own, so its neighbours cannot change its result."""
     inputs = {"frame": frame[None]} | ({} if face is None else {"face": face[None]})
-    return {output.name: value[0] for output, value in zip(session.get_outputs(), session.run(None, inputs), strict=True)}
+    return {
+        output.name: value[0] for output, value in zip(session.get_outputs(), session.run(None, inputs), strict=True)
+    }

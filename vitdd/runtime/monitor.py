@@ -42,7 +42,9 @@ def refuse_overwrite(video: Video, out: Path, overwrite: bool) -> None:
 class Monitor:
     """`blur` finds the faces to hide in the annotated video and the trip page."""
 
-    def __init__(self, predictor: Predictor, policy: Policy, annotate: bool = False, blur: Detector | None = None) -> None:
+    def __init__(
+        self, predictor: Predictor, policy: Policy, annotate: bool = False, blur: Detector | None = None
+    ) -> None:
         self.predictor, self.policy, self.annotate, self.blur = predictor, policy, annotate, blur
         self.watch = Watch(policy, predictor.classes)
         self.seconds: dict[str, float] = defaultdict(float)
@@ -109,7 +111,9 @@ class Monitor:
                 self.thumbnails[event.start_s] = data_uri(shown, 280)
 
     def _summary(self, video: Video, events: list[Event]) -> dict[str, Any]:
-        seconds = {kind: round(total, 3) for kind, total in sorted(self.seconds.items(), key=lambda pair: -pair[1]) if kind}
+        seconds = {
+            kind: round(total, 3) for kind, total in sorted(self.seconds.items(), key=lambda pair: -pair[1]) if kind
+        }
         return {
             "source": video.source,
             "model": self.predictor.path.name,

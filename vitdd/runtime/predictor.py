@@ -88,7 +88,12 @@ class Predictor:
 
     def columns(self) -> dict[str, type]:
         names = {"path": str, "status": str, "activity": str, "confidence": float}
-        return names | {f"p_{name}": float for name in self.classes} | {"reason": str} | ({"emotion": str} if self.emotion else {})
+        return (
+            names
+            | {f"p_{name}": float for name in self.classes}
+            | {"reason": str}
+            | ({"emotion": str} if self.emotion else {})
+        )
 
     def row(self, prediction: Prediction) -> dict[str, Any]:
         """A prediction as a row with `columns`."""

@@ -28,9 +28,15 @@ class Video:
                 driver, device = CAMERAS[sys.platform]
                 self.container = av.open(device.format(source) if source.isdecimal() else source, format=driver)
             else:  # A playlist in disguise must not make FFmpeg fetch anything.
-                self.container = av.open(f"file:{source}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+                self.container = av.open(
+                    f"file:{source}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
+                )
         except av.FFmpegError as error:
-            remedy = "Check that it is connected and free." if self.live else "An MP4 cut off before its index needs repair first."
+            remedy = (
+                "Check that it is connected and free."
+                if self.live
+                else "An MP4 cut off before its index needs repair first."
+            )
             raise UserError(f"Cannot open {source} as video ({error.strerror}). {remedy}") from None
         if not self.container.streams.video:
             raise UserError(f"{source} has no video stream. Give a video file.")

@@ -85,7 +85,9 @@ def fit(
     with checkpoint.held():
         progress = checkpoint.restore()
         interval = 0.5 if sys.stderr.isatty() else 15
-        bar = tqdm(None, name, steps, initial=progress.step, unit="step", mininterval=interval, disable=hardware.rank > 0)
+        bar = tqdm(
+            None, name, steps, initial=progress.step, unit="step", mininterval=interval, disable=hardware.rank > 0
+        )
         while len(progress.history) < config.epochs and not _out_of_patience(progress.history, config):
             epoch = len(progress.history)
             total = torch.tensor(progress.epoch_loss, device=hardware.device)

@@ -23,7 +23,13 @@ UNUSED = ("ingest_faces.data", "faces.detector_file", "unlabelled.data", "teache
 def demo_settings() -> dict[str, Any]:
     data = {"ingest.data": f"{paths.DEMO.as_posix()}/drivers", "ingest_faces.data": f"{paths.DEMO.as_posix()}/faces"}
     split = {"split.by": "driver", "split.test_drivers": None, "split.val_drivers": None}
-    return dict.fromkeys(UNUSED, paths.NONE) | recipe("demo") | data | split | {"demo.sets": ["drawn"], "faces.detector": CASCADE}
+    return (
+        dict.fromkeys(UNUSED, paths.NONE)
+        | recipe("demo")
+        | data
+        | split
+        | {"demo.sets": ["drawn"], "faces.detector": CASCADE}
+    )
 
 
 @dataclass
@@ -80,7 +86,9 @@ def _input(path: Path) -> Path:
 def _describe(listing: Listing, use: str) -> None:
     drivers = {row["driver"] for row in listing.rows} - {None}
     print(f"{listing.layout}: {len(listing.rows)} images" + f" of {len(drivers)} drivers" * bool(drivers) + f" ({use})")
-    for note in listing.notes + [f"{len(listing.skipped)} images are unusable; see `vitdd check`."] * bool(listing.skipped):
+    for note in listing.notes + [f"{len(listing.skipped)} images are unusable; see `vitdd check`."] * bool(
+        listing.skipped
+    ):
         print("Note:", note)
 
 
@@ -96,7 +104,9 @@ def _detector(name: str) -> dict[str, str]:
 
 def _paper(data: Path, listing: Listing, height: int) -> dict[str, Any]:
     """The paper scales the short side and keeps the shape, and has other settings for AUC."""
-    changes: dict[str, Any] = {"lr": 6e-4, "student.augment.three_augment": 0} if listing.layout.startswith("auc") else {}
+    changes: dict[str, Any] = (
+        {"lr": 6e-4, "student.augment.three_augment": 0} if listing.layout.startswith("auc") else {}
+    )
     for row in listing.rows:
         try:
             image = images.load(data / row["path"])

@@ -19,5 +19,7 @@ def read_drivers(root: Path, camera: int = 1, auc_split: str = "official") -> Li
         or own.read_folders(tree)
     )
     if listing is None:
-        raise UserError(f"{root} has no labels. Put the images in a folder for each class, or add a table of path and class.")
+        raise UserError(
+            f"{root} has no labels. Put the images in a folder for each class, or add a table of path and class."
+        )
     return tidy(tree, listing)

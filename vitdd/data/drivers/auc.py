@@ -30,7 +30,9 @@ CAMERA = r"cam(?:era)?[ _]?([12])"
 def read(tree: Tree, camera: int, corrected: bool) -> Listing | None:
     v2, v1 = _read_v2(tree, camera, corrected), _read_v1(tree)
     if v2 and v1:
-        v2.notes.append("AUC v1 is here too and is left out: it holds v2's frames. Point at its folder to use it alone.")
+        v2.notes.append(
+            "AUC v1 is here too and is left out: it holds v2's frames. Point at its folder to use it alone."
+        )
     return v2 or v1
 
 

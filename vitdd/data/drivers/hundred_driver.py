@@ -36,7 +36,9 @@ def read(tree: Tree) -> Listing | None:
                 raise UserError(f"{tree.root / table} line {number} is not an index, an image and a label. Repair it.")
             found = paths.get((row[1].lower(), row[4].lower()), [])
             if len(found) > 1:
-                raise UserError(f"{table} could mean {found[0]} or {found[1]}. Keep one camera's folder in {tree.root}.")
+                raise UserError(
+                    f"{table} could mean {found[0]} or {found[1]}. Keep one camera's folder in {tree.root}."
+                )
             if not found:
                 listing.skip(f"{row[1]}/{row[4]}", "file is missing")
             elif int(row[6]) != int(row[2]) - 1:

@@ -30,10 +30,14 @@ def read_table(tree: Tree) -> Listing | None:
         if refusals:
             raise UserError(f"{refusals[0]} If it holds no labels, move it out of the folder.")
         return None
-    splits = {table: split_name(posixpath.splitext(posixpath.basename(table))[0]) or split_of(table) for table in tables}
+    splits = {
+        table: split_name(posixpath.splitext(posixpath.basename(table))[0]) or split_of(table) for table in tables
+    }
     if len(tables) > 1 and not all(splits.values()):
         first, second, *_ = tables
-        raise UserError(f"{tree.root} holds both {first} and {second}. Keep one table, or name them train, val and test.")
+        raise UserError(
+            f"{tree.root} holds both {first} and {second}. Keep one table, or name them train, val and test."
+        )
 
     listing = Listing("table", [])
     for table, rows in tables.items():
@@ -58,7 +62,9 @@ def read_folders(tree: Tree) -> Listing | None:
         names = [part for part in parts[shared:] if not split_name(part)]
         if names:
             depths.setdefault(len(names), path)
-            listing.add(path, names[-1], names[0] if len(names) > 1 else None, split_of("/".join([*parts[shared:], ""])))
+            listing.add(
+                path, names[-1], names[0] if len(names) > 1 else None, split_of("/".join([*parts[shared:], ""]))
+            )
     if not depths:
         return None
     if len(depths) > 1 or max(depths) > 2:
@@ -71,7 +77,9 @@ def read_folders(tree: Tree) -> Listing | None:
     if 2 in depths:
         outer, inner = ({row[key].lower() for row in listing.rows} for key in ("driver", "label"))
         if outer & set(ACTIVITIES) and not inner & set(ACTIVITIES):
-            raise UserError(f"{depths[2]} in {tree.root} looks like class/driver/image. Arrange it as driver/class/image.")
+            raise UserError(
+                f"{depths[2]} in {tree.root} looks like class/driver/image. Arrange it as driver/class/image."
+            )
         listing.notes.append(f"Folders are read as driver/class, as in {depths[2]}. A table can say otherwise.")
     return _name_classes(listing)
 

@@ -19,7 +19,9 @@ def read(tree: Tree) -> Listing | None:
         if not (cells := line.split()):
             continue
         if len(cells) != 2 or not (emotion := by_number(cells[1], "raf-db")):
-            raise UserError(f"{tree.root / table} line {number} is not an image and a label from 1 to 7. Use the basic set.")
+            raise UserError(
+                f"{tree.root / table} line {number} is not an image and a label from 1 to 7. Use the basic set."
+            )
         stem = posixpath.splitext(cells[0])[0].lower()
         if stem in images:
             listing.add(images[stem], emotion, split="test" if stem.startswith("test") else "train")

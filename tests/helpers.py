@@ -1,0 +1,94 @@
+import os
+import shutil
+import subprocess
+import sys
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from ruamel.yaml import YAML
+
+from vitdd.params import validate
+from vitdd.workspace.settings import recipe
+
+ROOT = Path(__file__).parents[1]
+ENVIRONMENT = {
+    **os.environ,
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "HF_HUB_OFFLINE": "1",
+    "DVC_NO_ANALYTICS": "1",
+    **{
+        f"GIT_{who}_{key}": value
+        for who in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", "test"), ("EMAIL", "test@example.com"))
+    },
+}
+
+
+def shell(folder, *command, ok=True, **environment):
+    result = subprocess.run(
+        list(map(str, command)), cwd=folder, env=ENVIRONMENT | environment, capture_output=True, text=True
+    )
+    assert (result.returncode == 0) == ok, result.stdout[-3000:] + result.stderr[-3000:]
+    return result
+
+
+def stage(folder, name, *arguments, **options):
+    return shell(folder, sys.executable, "-m", f"stages.{name}", *arguments, **options)
+
+
+def one_line_error(result):
+    """The message of a command that failed cleanly."""
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    (line,) = [line for line in result.stderr.splitlines() if line.startswith("Error: ")]
+    return line
+
+
+def copy_workspace(source, target):
+    shutil.copytree(source, target, symlinks=True, copy_function=shutil.copyfile)
+    return target
+
+
+def values(name="demo"):
+    """params.yaml under a recipe, as plain values."""
+    settings = YAML(typ="safe").load(ROOT / "params.yaml")
+    for key, value in recipe(name).items():
+        *parents, last = key.split(".")
+        section = settings
+        for parent in parents:
+            section = section[parent]
+        section[last] = value
+    return settings
+
+
+def params(name="demo"):
+    return validate(values(name))
+
+
+def split_config(**changes):
+    return replace(params().split, **{"by": "driver", **changes})
+
+
+def picture(path, size=(40, 30)):
+    """Write a picture that differs for each path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(zlib.crc32(str(path).encode()))
+    Image.fromarray(rng.integers(0, 255, (4, 4, 3), np.uint8)).resize(size).save(path)
+    return path
+
+
+def pictures(root, *names):
+    for name in names:
+        picture(root / name)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+
+
+def labels(listing, key="label"):
+    return {row["path"]: row[key] for row in listing.rows}
