@@ -65,11 +65,12 @@ class Tally:
             if prediction.status == "unreadable" and not self.unreadable:
                 self.unreadable = safe(f"{prediction.path}: {prediction.reason}")
             yield prediction
+        # Raised from within the stream, so that an earlier output file is not replaced.
+        if self.statuses["unreadable"] == self.statuses.total():
+            raise UserError(f"No image could be read ({self.unreadable}). Check the paths and the files.")
 
     def report(self, synthetic: bool) -> None:
         total = self.statuses.total()
-        if self.statuses["unreadable"] == total:
-            raise UserError(f"No image could be read ({self.unreadable}). Check the paths and the files.")
         notes = {"unreadable": f"such as {self.unreadable}", "blocked": "dark or covered", "unfamiliar": RETRAIN}
         for status, note in notes.items():
             if self.statuses[status]:

@@ -86,7 +86,7 @@ def _hold_out(
         chosen = [driver_id(driver) for driver in named]
         if absent := sorted(set(chosen) - set(units)):
             raise UserError(
-                f"split.{name}_drivers names {', '.join(absent)}, not among the drivers left: {', '.join(sorted(units))}."
+                f"split.{name}_drivers names {', '.join(absent)}, which is not among {', '.join(sorted(units))}."
             )
     elif share == 0:
         chosen = []

@@ -50,7 +50,7 @@ class Writer:
 
 @contextmanager
 def write_store(folder: Path, size: tuple[int, int]) -> Iterator[Writer]:
-    """Append the pixels, then set the writer's `table` and `info`. The manifest comes last and marks the store whole."""
+    """Append the pixels, then set the writer's `table` and `info`. The manifest comes last, and marks it whole."""
     with atomic(folder / PIXELS) as partial:
         with partial.open("wb") as file:
             writer = Writer(file)

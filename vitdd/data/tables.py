@@ -113,7 +113,7 @@ def _covers(header: Sequence[str], required: Fields) -> bool:
 
 
 def _places(path: Path, header: Sequence[str], fields: Fields) -> dict[str, int]:
-    places = {}
+    places: dict[str, int] = {}
     for name, aliases in fields.items():
         found = [i for i, cell in enumerate(header) if plain(cell) in map(plain, aliases)]
         if len(found) > 1:

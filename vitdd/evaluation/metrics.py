@@ -50,9 +50,8 @@ def intervals(probabilities: np.ndarray, labels: np.ndarray, drivers: np.ndarray
     if len(names) < 2:
         return {}
     totals = np.zeros((3, len(names), probabilities.shape[1]))
-    for total, values in zip(
-        totals, (1, probabilities.argmax(1) == labels, losses(probabilities, labels)), strict=True
-    ):
+    each = np.stack([np.ones(len(labels)), probabilities.argmax(1) == labels, losses(probabilities, labels)])
+    for total, values in zip(totals, each, strict=True):
         np.add.at(total, (driver, labels), values)
     drawn = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
     frames, right, loss = drawn @ totals

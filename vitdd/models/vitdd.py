@@ -61,7 +61,8 @@ class ViTDD(Model):
             face = F.avg_pool2d(face, face.shape[-1] // self.spec.face_size)
             parts.append(self.face_proj(self.normalise(face)).flatten(2).mT + self.face_pos)
         # Under autocast this keeps the residual stream in bf16.
-        return self.norm_pre(torch.cat([part.to(patches.dtype) for part in parts], 1))
+        tokens: Tensor = self.norm_pre(torch.cat([part.to(patches.dtype) for part in parts], 1))
+        return tokens
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> Outputs:
         x = self.tokens(frame, face)

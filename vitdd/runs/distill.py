@@ -52,9 +52,7 @@ def usable_unlabelled(dataset: Dataset) -> Examples:
         held_out = [dataset.frames.pixels[row] for split in ("val", "test") for row in dataset.rows(split)]
         ours, theirs = (np.stack([thumbnail(frame) for frame in group]) for group in (frames.pixels, held_out))
         rows = rows[nearest_copy(ours, theirs) < 0]
-        print(
-            f"Learning from {len(rows)} unlabelled frames; {len(ours) - len(rows)} copy held-out frames and are left out."
-        )
+        print(f"Using {len(ours)} unlabelled frames, less {len(ours) - len(rows)} copies of held-out frames.")
     return examples(frames, faces, rows, label=None)
 
 

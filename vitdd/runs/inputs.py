@@ -16,7 +16,8 @@ def examples(frames: Store, faces: Store | None, rows: np.ndarray, label: str | 
     if label:
         labels = frames.table[label].cast(pl.Enum(frames.info["classes"])).to_physical().to_numpy()[rows].astype(int)
     source = frames.info["digest"] + (faces.info["digest"] if faces else "")
-    return Examples(Pixels([frames.pixels], rows), labels, faces and Pixels([faces.pixels], rows), source=source)
+    crops = Pixels([faces.pixels], rows) if faces else None
+    return Examples(Pixels([frames.pixels], rows), labels, crops, source=source)
 
 
 class Dataset:

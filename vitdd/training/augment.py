@@ -12,19 +12,13 @@ from torch.nn import functional as F
 from vitdd.training.config import Augment
 from vitdd.training.examples import as_input, upload
 
-DRAWS = np.dtype(
-    [
-        (name, np.float32)
-        for name in (
-            *("splice", "partner", "cut", "mirror", "zoom", "angle", "x", "y", "crop"),
-            *("brightness", "contrast", "saturation", "three", "blur"),
-        )
-    ]
-)
+GEOMETRY = ("splice", "partner", "cut", "mirror", "zoom", "angle", "x", "y", "crop")
+COLOUR = ("brightness", "contrast", "saturation", "three", "blur")
 
 
 def draw(rng: np.random.Generator, count: int) -> np.ndarray:
-    return rng.random((count, len(DRAWS)), np.float32).view(DRAWS)[:, 0]
+    fields = [(name, np.float32) for name in GEOMETRY + COLOUR]
+    return rng.random((count, len(fields)), np.float32).view(fields)[:, 0]
 
 
 def per_frame(values: np.ndarray, like: Tensor) -> Tensor:

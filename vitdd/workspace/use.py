@@ -59,7 +59,7 @@ def real_settings(choices: Choices) -> dict[str, Any]:
     changes |= {"demo.sets": [], "ingest.data": str(data), "split.by": choices.split}
     changes |= {"ingest.camera": camera, "ingest.auc_split": auc_split, "ingest_faces.label_order": choices.label_order}
     if choices.recipe == "paper":
-        changes |= _paper(data, drivers, changes["ingest.size"][0])
+        changes |= _paper(data, drivers, recipe("paper")["ingest.size"][0])
     if choices.faces:
         _describe(read_emotions(faces := _input(choices.faces), choices.label_order), "for the teacher")
         changes["ingest_faces.data"] = str(faces)

@@ -1,0 +1,79 @@
+import shutil
+
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+
+from vitdd import paths
+from vitdd.evaluation.predictions import Predictions
+from vitdd.manifests import read_manifest, write_manifest
+from vitdd.report.report import build_report
+from vitdd.report.trip import write_trip_page
+from vitdd.runtime.policy import Event
+
+HOSTILE = "$\\x$\"><img src=x onerror='document.title=1'></script>"
+
+
+@pytest.fixture
+def visit():
+    """Opens a file at phone width, and fails the test on any error or request."""
+    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+    problems = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(viewport={"width": 390, "height": 800})
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+
+        def open_file(path):
+            page.goto(path.absolute().as_uri())
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 390
+            return page
+
+        yield open_file
+    assert problems == []
+
+
+def test_the_gallery_filters(built, visit):
+    page, labels = visit(built / "reports/index.html"), pl.read_parquet(built / paths.PSEUDO_LABELS)
+    assert "The data is synthetic" in page.inner_text(".notice")
+    cards = page.locator("#gallery figure:visible")
+    assert cards.count() == 60
+    page.click("#more")
+    assert cards.count() == len(labels)
+    page.select_option("[name=emotion]", "no_face")
+    assert cards.count() == len(labels.filter(emotion="no_face"))
+    page.select_option("[name=activity]", "reach_behind")
+    assert cards.count() == len(labels.filter(emotion="no_face", activity="reach_behind")) > 0
+    page.fill("[name=confidence]", "0.5")
+    assert cards.count() == 0
+
+
+def test_names_stay_text_in_the_report(workspace, visit):
+    def rename(table):
+        return table.with_columns(pl.col("path", "driver") + HOSTILE, pl.col("activity").replace("safe", HOSTILE))
+
+    for path in (paths.PSEUDO_LABELS, paths.FRAMES / "manifest.parquet"):
+        table, info = read_manifest(path)
+        write_manifest(path, rename(table), info)
+    run = Predictions.read(paths.STUDENT)
+    run.rows, run.info["classes"][0], run.info["data"]["split_by"] = rename(run.rows), HOSTILE, "image"
+    run.write(paths.STUDENT)
+    build_report(paths.REPORTS)
+
+    page = visit(paths.REPORTS / "index.html")
+    assert page.title() == "vitdd report: synthetic"
+    assert HOSTILE in page.locator("td").all_inner_texts()
+    assert "The split is by image" in page.inner_text("body")
+    page.select_option("[name=driver]", f"d01{HOSTILE}")
+    assert page.inner_text("#matching") == "30"
+
+
+def test_names_stay_text_in_the_trip_page(tmp_path, visit):
+    summary = dict.fromkeys(("frames", "duration_s", "alerts", "distracted_s", "unjudged_s"), 9)
+    summary |= {"source": HOSTILE, "model": HOSTILE, "synthetic_model": False, "problem": None, "seconds": {}}
+    write_trip_page(tmp_path / "trip.html", summary, [Event(HOSTILE, 1, 5, 1)], {})
+    page = visit(tmp_path / "trip.html")
+    assert page.title() == f"Trip: {HOSTILE}" and page.inner_text("#event1 b") == HOSTILE
