@@ -26,7 +26,7 @@ ingest_faces:
 faces:
   detector: cascade  # an insightface pack such as buffalo_sc, or cascade (demo only)
   detector_file: stages/none  # an ONNX detector to use instead
-  detect_size: 192  # the frame's long side during detection
+  detect_size: 256  # the frame's long side during detection
   threshold: 0.3  # lowest detection score that counts
   near: null  # [x, y] in 0..1: take the face closest to this point, not the largest
   min_found: 0.5  # stop if a smaller share of frames has a face

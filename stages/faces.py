@@ -15,9 +15,9 @@ def main(params: Params) -> None:
     extract_faces(
         Path(params.ingest.data), frames, paths.FACES, config, model, params.ingest_faces.size, config.min_found
     )
-    # Export embeds the detector that made these crops. The cascade leaves the file empty.
+    # Export embeds the detector that made these crops.
     with atomic(paths.DETECTOR) as partial:
-        partial.write_bytes(model or b"")
+        partial.write_bytes(model)
 
 
 if __name__ == "__main__":

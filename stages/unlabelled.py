@@ -16,7 +16,7 @@ def main(params: Params) -> None:
     for path in Tree(root).images if paths.optional(params.unlabelled.data) else ():
         listing.add(path, "")
     ingest(root, listing, out / "frames", params.ingest.size, params.ingest.max_skipped, "activity")
-    model = paths.DETECTOR.read_bytes() or None
+    model = paths.DETECTOR.read_bytes()
     extract_faces(root, open_store(out / "frames"), out / "faces", params.faces, model, params.ingest_faces.size, 0)
 
 

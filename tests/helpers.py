@@ -4,14 +4,13 @@ import subprocess
 import sys
 import zlib
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from ruamel.yaml import YAML
 
-from vitdd.params import validate
-from vitdd.workspace.settings import recipe
+from vitdd.workspace.settings import recipe_params
 
 ROOT = Path(__file__).parents[1]
 ENVIRONMENT = {
@@ -52,20 +51,9 @@ def copy_workspace(source, target):
     return target
 
 
-def values(name="demo"):
-    """params.yaml under a recipe, as plain values."""
-    settings = YAML(typ="safe").load(ROOT / "params.yaml")
-    for key, value in recipe(name).items():
-        *parents, last = key.split(".")
-        section = settings
-        for parent in parents:
-            section = section[parent]
-        section[last] = value
-    return settings
-
-
+@cache
 def params(name="demo"):
-    return validate(values(name))
+    return recipe_params(name)
 
 
 def split_config(**changes):

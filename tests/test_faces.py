@@ -16,7 +16,7 @@ from vitdd.data.store import open_store
 from vitdd.errors import UserError
 from vitdd.faces import extract, packs
 from vitdd.faces.crop import choose
-from vitdd.faces.detectors import create_detector
+from vitdd.faces.detectors import CASCADE_MODEL, create_detector
 
 
 def test_the_drivers_face_is_the_one_in_the_drivers_place():
@@ -32,7 +32,13 @@ def test_too_few_faces_stop_the_stage(tmp_path):
     ingest(tmp_path / "data", read_drivers(tmp_path / "data"), tmp_path / "frames", (16, 16), 0, "activity")
     with pytest.raises(UserError, match=r"only 0% .* insightface"):
         extract.extract_faces(
-            tmp_path / "data", open_store(tmp_path / "frames"), tmp_path / "faces", params().faces, None, 32, 0.5
+            tmp_path / "data",
+            open_store(tmp_path / "frames"),
+            tmp_path / "faces",
+            params().faces,
+            CASCADE_MODEL,
+            32,
+            0.5,
         )
     assert not list((tmp_path / "faces").iterdir())
 
@@ -50,7 +56,7 @@ def test_detection_resumes_but_not_under_other_settings(built, tmp_path, monkeyp
 
     def run(config):
         loaded.clear()
-        extract.extract_faces(built / paths.DEMO / "drivers", frames, tmp_path / "out", config, None, 32, 0.5)
+        extract.extract_faces(built / paths.DEMO / "drivers", frames, tmp_path / "out", config, CASCADE_MODEL, 32, 0.5)
         return len(loaded)
 
     monkeypatch.setattr(extract, "CHUNK", 4)
@@ -59,7 +65,7 @@ def test_detection_resumes_but_not_under_other_settings(built, tmp_path, monkeyp
     with pytest.raises(KeyboardInterrupt):
         run(config)
     stop = None
-    assert run(replace(config, detect_size=200)) == 12
+    assert run(replace(config, detect_size=240)) == 12
     assert run(config) == 4
     assert (open_store(tmp_path / "out").pixels == open_store(built / paths.FACES).pixels[:12]).all()
 

@@ -11,7 +11,7 @@ from helpers import ENVIRONMENT, one_line_error, shell
 from PIL import Image
 
 from vitdd import paths
-from vitdd.faces.detectors import create_detector
+from vitdd.faces.detectors import CASCADE_MODEL, create_detector
 from vitdd.runtime.annotate import hide_faces
 from vitdd.runtime.video import Video
 
@@ -81,7 +81,7 @@ def test_a_trip(built, tmp_path, image):
 
 
 def test_blurred_faces_cannot_be_found_again(image):
-    detector = create_detector(None, 192, 0.3)
+    detector = create_detector(CASCADE_MODEL, 256, 0.3)
     assert len(detector(image)) and not len(detector(hide_faces(image, detector)))
     assert not len(detector(hide_faces(image, lambda _: np.empty((0, 5)))))
 

@@ -1,7 +1,8 @@
 import shutil
+from dataclasses import asdict
 
 import pytest
-from helpers import ROOT, params, values
+from helpers import ROOT, params
 
 from vitdd.errors import UserError
 from vitdd.params import load_params, validate
@@ -47,7 +48,7 @@ def test_a_wrong_setting_is_named_and_nothing_is_written(file, changes, message)
 
 
 def test_a_missing_setting_is_named():
-    settings = values()
+    settings = asdict(params())
     del settings["teacher"]["lr"]
     with pytest.raises(UserError, match=r"teacher\.lr is missing"):
         validate(settings)

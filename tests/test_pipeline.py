@@ -47,6 +47,8 @@ def test_metrics_are_the_test_splits_and_the_exported_files_agree(built):
     assert metrics["accuracy"] == pytest.approx((test["activity"] == test["predicted"]).mean(), abs=1e-4)
     assert "synthetic" in metrics["data"]
     assert exported["vitdd"]["nll"] == pytest.approx(metrics["nll"], abs=0.05)
+    edge = pl.read_parquet(built / "reports/comparison.parquet").filter(run="edge")
+    assert exported["edge"]["nll"] == pytest.approx(edge["nll"].item(), abs=0.02)
     assert exported["edge"]["balanced_accuracy"] > 0.7
 
 

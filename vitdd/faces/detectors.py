@@ -9,6 +9,9 @@ from vitdd.errors import UserError
 from vitdd.images import resize
 from vitdd.onnx_session import create_session
 
+# The cascade ships with scikit-image, so these bytes stand in for a model file.
+CASCADE_MODEL = b"cascade"
+
 
 class Detector(Protocol):
     provider: str
@@ -57,10 +60,10 @@ class Cascade:
 
     def __call__(self, image: Image.Image) -> np.ndarray:
         pixels, scale = _shrink(image, self.size)
-        found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (48, 48), min_neighbor_number=2)
+        found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (72, 72), min_neighbor_number=2)
         boxes = [[f["c"], f["r"], f["c"] + f["width"], f["r"] + f["height"], 1] for f in found]
         return np.asarray(np.reshape(boxes, (-1, 5)) * scale)
 
 
-def create_detector(model: bytes | None, size: int, threshold: float, gpu: bool = False) -> Detector:
-    return Cascade(size) if model is None else Insightface(model, size, threshold, gpu)
+def create_detector(model: bytes, size: int, threshold: float, gpu: bool = False) -> Detector:
+    return Cascade(size) if model == CASCADE_MODEL else Insightface(model, size, threshold, gpu)

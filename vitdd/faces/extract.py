@@ -16,7 +16,7 @@ from vitdd.data.store import Store, write_store
 from vitdd.errors import UserError
 from vitdd.faces.config import Faces
 from vitdd.faces.crop import choose, crop_face
-from vitdd.faces.detectors import Detector, create_detector
+from vitdd.faces.detectors import CASCADE_MODEL, Detector, create_detector
 from vitdd.files import atomic
 from vitdd.parallel import ordered_map
 from vitdd.paths import scratch
@@ -27,13 +27,13 @@ COLUMNS = ["face_x0", "face_y0", "face_x1", "face_y1", "face_score", "face_cente
 
 
 def extract_faces(
-    root: Path, frames: Store, out: Path, config: Faces, model: bytes | None, size: int, min_found: float
+    root: Path, frames: Store, out: Path, config: Faces, model: bytes, size: int, min_found: float
 ) -> None:
     """Write a store of crops with a row for each frame."""
     paths = frames.table["path"].to_list()
     detector = create_detector(model, config.detect_size, config.threshold, gpu=True) if paths else None
     code = b"".join(path.read_bytes() for path in sorted([*Path(__file__).parent.glob("*.py"), Path(images.__file__)]))
-    key = hashlib.sha256(repr((config, size, frames.info["digest"], paths)).encode() + (model or b"") + code)
+    key = hashlib.sha256(repr((config, size, frames.info["digest"], paths)).encode() + model + code)
     saved = scratch() / f"faces-{key.hexdigest()[:24]}"
     saved.parent.mkdir(exist_ok=True)
     found = [np.empty((0, len(COLUMNS)), np.float32)]
@@ -56,7 +56,7 @@ def extract_faces(
         if paths and share < min_found:
             advice = (
                 "The cascade finds only frontal faces; choose an insightface pack with `vitdd use --detector`."
-                if model is None
+                if model == CASCADE_MODEL
                 else "The faces may be small, sideways or out of view: raise faces.detect_size, rotate the frames, "
                 "or lower faces.min_found."
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vitdd.errors import UserError
 from vitdd.faces.config import CASCADE, Faces
+from vitdd.faces.detectors import CASCADE_MODEL
 from vitdd.files import atomic
 from vitdd.paths import optional
 
@@ -16,11 +17,10 @@ from vitdd.paths import optional
 RELEASES = "https://github.com/deepinsight/insightface/releases/download/model-zoo"
 
 
-def detector_model(config: Faces) -> bytes | None:
-    """The detector's ONNX bytes, or None for the cascade."""
+def detector_model(config: Faces) -> bytes:
     if file := optional(config.detector_file):
         return file.read_bytes()
-    return None if config.detector == CASCADE else pack_detector(config.detector).read_bytes()
+    return CASCADE_MODEL if config.detector == CASCADE else pack_detector(config.detector).read_bytes()
 
 
 def pack_detector(pack: str) -> Path:

@@ -20,9 +20,11 @@ def overlay(picture: Image.Image, face: np.ndarray | None, maps: Maps, index: in
     left = 0
     for image, weights in parts:
         if index is not None:
-            peak = max(each[index].max() for _, each in parts)
-            # The square root keeps a few sharp peaks from hiding everything else.
-            heat = np.sqrt(np.asarray(Image.fromarray(weights[index] / peak).resize(image.size)).clip(0, 1))
+            every = np.concatenate([each[index].ravel() for _, each in parts])
+            # A few patches can take most of the attention, and would hide the rest.
+            low, high = every.min(), np.quantile(every, 0.99)
+            scaled = (weights[index] - low) / (high - low + np.float32(1e-12))
+            heat = np.asarray(Image.fromarray(scaled).resize(image.size)).clip(0, 1)
             colours = Image.fromarray(colormaps["inferno"](heat, bytes=True)[..., :3])
             image = Image.blend(image.convert("L").convert("RGB"), colours, 0.6)
         canvas.paste(image, (left, 0))

@@ -38,7 +38,9 @@ def build_report(out: Path) -> None:
     )
     wrong = pl.col("activity") != pl.col("predicted")
 
-    rollouts, layers = _attention(judged.unique("activity", keep="first", maintain_order=True), frames, faces, label)
+    with_face = judged.filter(faces.table["face_score"].is_not_null()[judged["row"]])
+    examples = pl.concat([with_face, judged]).unique("activity", keep="first", maintain_order=True)
+    rollouts, layers = _attention(examples, frames, faces, label)
     charts = {
         "learning.svg": figures.learning_curves(run.info["history"], label),
         "confusion.svg": figures.confusion_matrix(test, label),

@@ -29,7 +29,7 @@ class ModelFile:
         """The face detector that the model was trained with, if it has a face input."""
         if not (face := self.info["face"]):
             return None
-        model = base64.b64decode(self._metadata["detector"]) or None
+        model = base64.b64decode(self._metadata["detector"])
         return create_detector(model, face["detect_size"], face["threshold"], self.gpu)
 
 

@@ -1,5 +1,6 @@
 """Frames from a video file or a local camera, upright and timed from zero."""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -44,17 +45,17 @@ class Video:
         if self.stream.width * self.stream.height > MAX_PIXELS:
             raise UserError(f"The frames of {source} are over the limit of {MAX_PIXELS:,} pixels. Scale it down.")
         self.interval = float(1 / (self.stream.average_rate or self.stream.guessed_rate or 25))
-        self.expected_s = None if self.live else self._stated_duration()
+        self.expected_s: float | None = None  # known from the first frame on
         self.duration_s = 0.0
         self.problem: str | None = None
         self.stopped = False
 
-    def _stated_duration(self) -> float | None:
+    def _stated_duration(self, start: float) -> float | None:
         if self.stream.duration and self.stream.time_base:
             return float(self.stream.duration * self.stream.time_base)
-        # Matroska states only where the longest stream ends.
-        if self.container.duration and len(self.container.streams) == 1:
-            return (self.container.duration - (self.container.start_time or 0)) / av.time_base
+        # Matroska tags a stream with the time at which it ends.
+        if end := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", self.stream.metadata.get("DURATION", "")):
+            return 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - start
         return None
 
     def frames(self) -> Iterator[tuple[float, Image.Image]]:
@@ -64,6 +65,8 @@ class Video:
             for frame in self._decoded():
                 following = 0.0 if last is None else last + self.interval
                 time = following if frame.time is None else frame.time + offset
+                if last is None and not self.live:
+                    self.expected_s = self._stated_duration(time)
                 # The clock may start anywhere, and restarts where recordings were joined.
                 if last is None or time <= last:
                     offset, time = offset + following - time, following

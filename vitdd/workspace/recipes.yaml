@@ -12,7 +12,7 @@ settings:
   lr:                           [0.0005, 0.0001, 0.0001, 0.0003]
   ingest.size:                  [[96, 128], [112, 154], [224, 224], [224, 298]]
   ingest_faces.size:            [64, 112, 112, 128]
-  faces.detect_size:            [192, 288, 288, 288]
+  faces.detect_size:            [256, 288, 288, 288]
   student.backbone:             [*tiny, *dino, *dino, *base]
   student.head_lr_scale:        [10, 10, 10, 1]
   student.epochs:               [10, 8, 20, 20]

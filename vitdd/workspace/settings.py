@@ -26,8 +26,8 @@ def recipe(name: str) -> dict[str, Any]:
     return {key: values[table["recipes"].index(name)] for key, values in table["settings"].items()}
 
 
-def update_params(changes: dict[str, Any], path: Path = PARAMS) -> None:
-    """Set dotted keys. Nothing is written unless the result is valid."""
+def edited(changes: dict[str, Any], path: Path) -> tuple[str, Params]:
+    """The file's text with these dotted keys set, and the settings that it then holds."""
     yaml = YAML()
     yaml.width, yaml.preserve_quotes = 4096, True
     yaml.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
@@ -46,5 +46,13 @@ def update_params(changes: dict[str, Any], path: Path = PARAMS) -> None:
         section[last] = value
     text = io.StringIO()
     yaml.dump(document, text)
-    validate(YAML(typ="safe").load(text.getvalue()))
-    write_text(path, text.getvalue())
+    return text.getvalue(), validate(YAML(typ="safe").load(text.getvalue()))
+
+
+def update_params(changes: dict[str, Any], path: Path = PARAMS) -> None:
+    """Nothing is written unless the result is valid."""
+    write_text(path, edited(changes, path)[0])
+
+
+def recipe_params(name: str) -> Params:
+    return edited(recipe(name), TEMPLATE / PARAMS)[1]
