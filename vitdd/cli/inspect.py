@@ -94,7 +94,7 @@ def _draw(path: Path, table: "pl.DataFrame", limit: int, info: dict[str, Any], r
         (
             (row["emotion"] or "face")
             + (f" {row['emotion_confidence']:.2f}" if row["face_score"] and row["emotion"] else ""),
-            f"{row['driver'] or ''} {row['activity']}".strip(),
+            ", ".join(filter(None, (row["driver"], row["activity"]))),
         )
         for row in rows
     ]

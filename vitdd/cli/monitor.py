@@ -76,7 +76,7 @@ def monitor(
         f"{summary['duration_s']:.1f} s analysed: {summary['alerts']} alerts, {summary['distracted_s']:.1f} s "
         f"distracted, {summary['unjudged_s']:.1f} s not judged. See {out / 'trip.html'}"
     )
-    if unfamiliar := summary["seconds"].get("unfamiliar"):
+    if (unfamiliar := summary["seconds"].get("unfamiliar", 0)) >= min(1, summary["duration_s"] / 2):
         print(f"{unfamiliar:.1f} s were {RETRAIN}.", file=sys.stderr)
     if summary["problem"]:
         print(f"Not all of the footage was analysed: {summary['problem']}. The rest is kept.", file=sys.stderr)

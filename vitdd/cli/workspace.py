@@ -45,7 +45,10 @@ def use(
 
 
 def study(name: Literal["ablation", "cnn", "scratch", "seeds", "folds", "ensembles", "none"]) -> None:
-    """Add a ready-made set of runs to params.yaml; `none` removes all runs."""
+    """Add a ready-made set of runs to params.yaml.
+
+    `none` removes all runs.
+    """
     from vitdd.params import load_params
     from vitdd.paths import PARAMS
     from vitdd.workspace import studies

@@ -87,7 +87,7 @@ class Monitor:
         judged = map(self._judge, frames) if video.live else ordered_map(self._judge, frames)
         last_time, last_kind = 0.0, ""
         total = video.expected_s and round(video.expected_s)
-        with tqdm(None, "footage", total, unit="s", mininterval=1, delay=2, leave=False) as bar:
+        with tqdm(None, "footage", total, unit="s", mininterval=1, leave=False) as bar:
             for time, image, prediction in judged:
                 self.frames += 1
                 self.seconds[last_kind] += time - last_time

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from vitdd.data.listing import Listing
 from vitdd.data.tables import NoHeader, Row, clean, read_rows
@@ -86,7 +87,7 @@ def read_folders(tree: Tree) -> Listing | None:
 
 def _name_classes(listing: Listing) -> Listing:
     """`Text Left` and `text_left` are one class. The standard activities come first, in their order."""
-    names = {row["label"]: re.sub(r"[\s_-]+", "_", row["label"].lower()) for row in listing.rows}
+    names = {row["label"]: _class_name(row["label"]) for row in listing.rows}
     if set(names.values()) == {f"c{i}" for i in range(10)}:
         names = {raw: ACTIVITIES[int(name[1])] for raw, name in names.items()}
         listing.notes.append("Classes c0..c9 are read in State Farm's order. If yours differs, give them names.")
@@ -94,6 +95,13 @@ def _name_classes(listing: Listing) -> Listing:
         row["label"] = names[row["label"]]
     listing.classes = _ordered(names.values())
     return listing
+
+
+def _class_name(text: str) -> str:
+    name = re.sub(r"[\s_-]+", "_", normalize("NFKC", text).casefold().rstrip("."))
+    if name in ("blocked", "unfamiliar", "unreadable"):
+        raise UserError(f"The class {text!r} has the name of a status, and events would confuse the two. Rename it.")
+    return name
 
 
 def _ordered(names: Iterable[str]) -> list[str]:
