@@ -64,6 +64,7 @@ student:
   crop_width: null  # train on windows this wide; evaluation averages windows over the whole frame
   face_size: 32  # divides ingest_faces.size; 0: no face input
   copy_face_projection: true  # start it from the frame's, not at random
+  mirror_average: false  # predict on the frame and its mirror image: more accurate, half as fast
   emotion_weight: 0.001  # the activity loss gets the rest; 0: no emotion token
   emotion_labels: hard  # or soft: the teacher's probabilities
   min_confidence: 0  # less confident pseudo-labels add no loss

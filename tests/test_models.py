@@ -9,7 +9,7 @@ from helpers import params
 from vitdd.errors import UserError
 from vitdd.labels import ACTIVITIES
 from vitdd.models.base import Spec
-from vitdd.models.views import window_starts
+from vitdd.models.views import predict, window_starts
 from vitdd.models.weights import build, load_model, save_model, start_from
 from vitdd.report.attention import attention_maps, layer_attention, rollout
 from vitdd.workspace.studies import CNNS
@@ -124,6 +124,15 @@ def test_attention_weights_give_the_models_own_attention_output():
     maps = attention_maps(model, *(image[0].permute(1, 2, 0).numpy() for image in (frame, face)))
     assert maps.frame[0, 0, -1] == pytest.approx(weights[0, :, 0, 4].mean().item())  # the top right patch
     assert maps.face[0, 0, 0] == pytest.approx(weights[0, :, 0, 8].mean().item())
+
+
+def test_mirror_averaging_names_the_other_hand_for_a_mirrored_frame():
+    model, inputs = (
+        tiny(["a", "x_left", "x_right"], mirror_average=True),
+        [255 * torch.rand(1, 3, *s) for s in ((32, 48), (16, 16))],
+    )
+    logits, mirror = (predict(model, *views)["logits"] for views in (inputs, [image.flip(3) for image in inputs]))
+    torch.testing.assert_close(mirror, logits[:, [0, 2, 1]])
 
 
 def test_starting_from_a_trained_model_matches_classes_by_name(tmp_path):

@@ -105,7 +105,12 @@ def _to_rgb(image: Image.Image) -> Image.Image:
 
 
 def resize(image: Image.Image, size: Sequence[int]) -> NDArray[np.uint8]:
-    """The whole image as (height, width, 3); nothing is cropped away."""
+    """The whole image as model input, (height, width, 3). A phone is a few pixels wide, so sharpness counts."""
+    return np.asarray(image.resize((size[1], size[0]), Image.Resampling.LANCZOS, reducing_gap=2.0))
+
+
+def shrink(image: Image.Image, size: Sequence[int]) -> NDArray[np.uint8]:
+    """A quicker, softer `resize`, for searching and comparing."""
     return np.asarray(image.resize((size[1], size[0]), Image.Resampling.BILINEAR, reducing_gap=2.0))
 
 

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from PIL import Image
 
-from vitdd.images import resize
+from vitdd.images import shrink
 
 THUMBNAIL = (24, 32)
 # Grey levels, root mean square. Saving a picture again, at any size, stays below; a driver's movement goes above.
@@ -17,7 +17,7 @@ def digest(pixels: np.ndarray) -> str:
 
 
 def thumbnail(pixels: np.ndarray) -> np.ndarray:
-    return resize(Image.fromarray(pixels).convert("L"), THUMBNAIL).ravel()
+    return shrink(Image.fromarray(pixels).convert("L"), THUMBNAIL).ravel()
 
 
 def nearest_copy(queries: np.ndarray, others: np.ndarray) -> np.ndarray:

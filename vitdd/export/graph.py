@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from vitdd.errors import UserError
 from vitdd.export.novelty import Novelty
 from vitdd.models.base import Model
-from vitdd.models.views import whole_frame
+from vitdd.models.views import predict
 from vitdd.onnx_session import create_session
 from vitdd.training.examples import as_input
 
@@ -26,7 +26,7 @@ class Deployed(nn.Module):
         self.output_names = ["probabilities", "novelty", *["emotion"] * bool(model.spec.emotions)]
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> list[Tensor]:
-        outputs = whole_frame(self.model, as_input(frame), None if face is None else as_input(face))
+        outputs = predict(self.model, as_input(frame), None if face is None else as_input(face))
         results = [(outputs["logits"] / self.temperature).softmax(1), self.novelty(outputs["features"])]
         return results + ([outputs["emotion"].softmax(1)] if "emotion" in outputs else [])
 

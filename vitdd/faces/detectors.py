@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from vitdd.errors import UserError
-from vitdd.images import resize
+from vitdd.images import shrink
 from vitdd.onnx_session import create_session
 
 # The cascade ships with scikit-image, so these bytes stand in for a model file.
@@ -19,10 +19,10 @@ class Detector(Protocol):
     def __call__(self, image: Image.Image) -> np.ndarray: ...
 
 
-def _shrink(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]:
+def _scaled(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]:
     """The pixels to search, and the factors that map a box in them back to the image."""
     width, height = (max(1, round(side * long_side / max(image.size))) for side in image.size)
-    return resize(image, (height, width)), np.array([image.width / width, image.height / height] * 2 + [1])
+    return shrink(image, (height, width)), np.array([image.width / width, image.height / height] * 2 + [1])
 
 
 class Insightface:
@@ -40,7 +40,7 @@ class Insightface:
         self.provider: str = session.get_providers()[0]
 
     def __call__(self, image: Image.Image) -> np.ndarray:
-        pixels, scale = _shrink(image, self.size)
+        pixels, scale = _scaled(image, self.size)
         # One pass at the frame's own shape; insightface's default is two square ones.
         canvas = np.zeros((-(-pixels.shape[0] // 32) * 32, -(-pixels.shape[1] // 32) * 32, 3), np.uint8)
         canvas[: pixels.shape[0], : pixels.shape[1]] = pixels[..., ::-1]
@@ -59,7 +59,7 @@ class Cascade:
         self.cascade, self.size = feature.Cascade(data.lbp_frontal_face_cascade_filename()), size
 
     def __call__(self, image: Image.Image) -> np.ndarray:
-        pixels, scale = _shrink(image, self.size)
+        pixels, scale = _scaled(image, self.size)
         found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (72, 72), min_neighbor_number=2)
         boxes = [[f["c"], f["r"], f["c"] + f["width"], f["r"] + f["height"], 1] for f in found]
         return np.asarray(np.reshape(boxes, (-1, 5)) * scale)

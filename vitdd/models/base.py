@@ -23,6 +23,7 @@ class Spec:
     emotions: int = 0  # 0: no emotion token
     copy_face_projection: bool = True
     extra_head: bool = False
+    mirror_average: bool = False  # predictions average the frame and its mirror image
 
     @property
     def input_size(self) -> tuple[int, int]:

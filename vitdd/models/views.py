@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from vitdd.labels import mirrored
 from vitdd.models.base import Model, Outputs, Spec
 
 
@@ -17,3 +18,12 @@ def whole_frame(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
     views: list[Outputs] = [model(frame[..., start : start + window], face) for start in window_starts(model.spec)]
     first, *rest = views
     return {name: sum((view[name] for view in rest), first[name]) / len(views) for name in first} if rest else first
+
+
+def predict(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
+    outputs = whole_frame(model, frame, face)
+    if not model.spec.mirror_average:
+        return outputs
+    other = whole_frame(model, frame.flip(3), None if face is None else face.flip(3))
+    other["logits"] = other["logits"][:, mirrored(model.spec.classes)]
+    return {name: (outputs[name] + other[name]) / 2 for name in outputs}

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from vitdd import paths
-from vitdd.labels import EMOTIONS, NO_FACE
+from vitdd.labels import EMOTIONS, NO_FACE, mirrored
 from vitdd.manifests import read_manifest
 from vitdd.models.base import Spec
 from vitdd.runs.inputs import Dataset
@@ -37,6 +37,8 @@ def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardw
         face_size=config.face_size,
         emotions=0 if train.emotions is None else train.emotions.shape[1],
         copy_face_projection=config.copy_face_projection,
+        # The model knows mirror images only if it trained on them, for every class.
+        mirror_average=config.mirror_average and config.augment.mirror > 0 and -1 not in mirrored(dataset.classes),
     )
     loss = supervised(config.label_smoothing, config.emotion_weight)
     train_run(out, spec, (train, dataset.examples("val")), loss, config, lr, hardware, dataset.describe())

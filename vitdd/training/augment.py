@@ -45,7 +45,8 @@ def warp(frames: Tensor, draws: np.ndarray, mirror: np.ndarray, config: Augment,
     theta = np.stack([side * cos * out / width, -sin * height / width, x, side * sin * out / height, cos, y], 1)
     matrix = upload(torch.from_numpy(theta.astype(np.float32)).view(-1, 2, 3), frames.device)
     grid = F.affine_grid(matrix, [count, 3, height, out], align_corners=False)
-    return F.grid_sample(as_input(frames), grid, padding_mode="reflection", align_corners=False)
+    # Bilinear sampling would blur away detail that the small stored frames cannot spare.
+    return F.grid_sample(as_input(frames), grid, "bicubic", "reflection", align_corners=False)
 
 
 def recolour(images: Tensor, draws: np.ndarray, config: Augment) -> Tensor:

@@ -5,7 +5,7 @@ import torch
 from tqdm import tqdm
 
 from vitdd.models.base import Model
-from vitdd.models.views import whole_frame
+from vitdd.models.views import predict
 from vitdd.training.examples import Examples, as_input
 from vitdd.training.hardware import Hardware
 
@@ -21,7 +21,7 @@ def infer(model: Model, examples: Examples, hardware: Hardware, title: str | Non
         frames = as_input(examples.frames.take(rows, hardware.device))
         faces = as_input(examples.faces.take(rows, hardware.device)) if examples.faces else None
         with hardware.autocast(model):
-            outputs = whole_frame(model, frames, faces)
+            outputs = predict(model, frames, faces)
         for name, values in outputs.items():
             if name not in results:
                 results[name] = np.empty((len(examples), values.shape[1]), np.float32)

@@ -22,6 +22,7 @@ settings:
   student.crop_width:           [null, null, null, 224]
   student.face_size:            [32, 28, 56, 32]
   student.copy_face_projection: [true, true, true, false]
+  student.mirror_average:       [false, true, false, false]
   student.augment.zoom_min:     [0.8, 0.8, 0.8, 1]
   student.augment.zoom_max:     [1.15, 1.15, 1.15, 1]
   student.augment.shift:        [0.07, 0.07, 0.07, 0.018]
