@@ -8,4 +8,4 @@ from vitdd.bounds import between
 @dataclass(frozen=True, kw_only=True)
 class Export:
     int8_max_loss: float | None = between(0, 1)
-    unfamiliar_margin: float = between(0, 100)
+    unfamiliar_margin: float = between(1, 100)

@@ -13,7 +13,7 @@ from vitdd.evaluation.metrics import rounded, scores
 from vitdd.evaluation.predictions import Predictions
 from vitdd.export.config import Export
 from vitdd.export.graph import Deployed, to_onnx
-from vitdd.export.novelty import Novelty, threshold
+from vitdd.export.novelty import Novelty, WithScene, threshold
 from vitdd.export.quantise import milliseconds, to_int8
 from vitdd.files import atomic, stamp
 from vitdd.labels import EMOTIONS, NO_FACE
@@ -110,8 +110,10 @@ def _fit_novelty(run: Path, train: Examples, mirror: bool, hardware: Hardware) -
 
     # Its own copy of the model, since `infer` may round the weights.
     model, _ = load_model(run / paths.WEIGHTS)
-    outputs = infer(model, Examples(view(train.frames), train.labels, train.faces and view(train.faces)), hardware)
-    return Novelty(outputs["features"], 2 * train.labels + flipped)
+    outputs = infer(
+        WithScene(model), Examples(view(train.frames), train.labels, train.faces and view(train.faces)), hardware
+    )
+    return Novelty(outputs["scene"], 2 * train.labels + flipped)
 
 
 def _run(session: Any, rows: Examples) -> dict[str, np.ndarray]:

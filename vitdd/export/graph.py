@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from vitdd.errors import UserError
-from vitdd.export.novelty import Novelty
+from vitdd.export.novelty import Novelty, WithScene
 from vitdd.models.base import Model
 from vitdd.models.views import predict
 from vitdd.onnx_session import create_session
@@ -22,12 +22,12 @@ PARITY = 1e-3
 class Deployed(nn.Module):
     def __init__(self, model: Model, temperature: float, novelty: Novelty) -> None:
         super().__init__()
-        self.model, self.temperature, self.novelty = model, temperature, novelty
+        self.model, self.temperature, self.novelty = WithScene(model), temperature, novelty
         self.output_names = ["probabilities", "novelty", *["emotion"] * bool(model.spec.emotions)]
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> list[Tensor]:
         outputs = predict(self.model, as_input(frame), None if face is None else as_input(face))
-        results = [(outputs["logits"] / self.temperature).softmax(1), self.novelty(outputs["features"])]
+        results = [(outputs["logits"] / self.temperature).softmax(1), self.novelty(outputs["scene"])]
         return results + ([outputs["emotion"].softmax(1)] if "emotion" in outputs else [])
 
 

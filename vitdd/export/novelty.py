@@ -1,36 +1,72 @@
 """How unlike the training footage a frame is."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from vitdd.models.base import Model, Outputs
+from vitdd.models.vitdd import ViTDD
+
 SHRINKAGE = 0.1
 
 
+class WithScene(Model):
+    """Adds `scene` to a model's outputs: a middle layer's features, averaged over the frame.
+
+    The last layer's features will not do: they keep little but the class, so a hard frame of a driver looks
+    stranger there than a picture of something else.
+    """
+
+    def __init__(self, model: Model) -> None:
+        nn.Module.__init__(self)
+        self.model, self.spec = model, model.spec
+
+    def forward(self, frame: Tensor, face: Tensor | None = None) -> Outputs:
+        seen: list[Tensor] = []
+        layer, tokens = _middle(self.model)
+        with layer.register_forward_hook(lambda _, __, output: seen.append(output)):
+            outputs: Outputs = self.model(frame, face)
+        middle = seen[0].float()
+        return outputs | {"scene": middle[:, tokens].mean(1) if middle.ndim == 3 else middle.mean((2, 3))}
+
+    def lower_frozen(self) -> None:
+        self.model.lower_frozen()
+
+
+def _middle(model: Any) -> tuple[nn.Module, slice]:
+    """The layer, and which of its tokens show the frame."""
+    if isinstance(model, ViTDD):
+        start = sum(tokens.shape[1] for tokens in (model.class_tokens, model.registers) if tokens is not None)
+        return model.blocks[len(model.blocks) * 3 // 4].norm1, slice(start, start + model.frame_pos.shape[1])
+    if isinstance(model.body, nn.Sequential):
+        return model.body[len(model.body) * 3 // 4 - 1], slice(None)
+    return model.body.get_submodule(model.body.feature_info[-2]["module"]), slice(None)
+
+
 class Novelty(nn.Module):
-    """The Mahalanobis distance from a frame's unit-length features to the nearest class mean."""
+    """The Mahalanobis distance from a frame's scene features to the nearest group's mean."""
 
     whiten: Tensor
     centres: Tensor
 
-    def __init__(self, features: np.ndarray, groups: np.ndarray) -> None:
+    def __init__(self, scenes: np.ndarray, groups: np.ndarray) -> None:
         super().__init__()
-        unit = F.normalize(torch.from_numpy(features).double())
+        features = torch.from_numpy(scenes).double()
         index = torch.from_numpy(np.unique(groups, return_inverse=True)[1])
         members = F.one_hot(index).double()
-        means = members.T @ unit / members.sum(0)[:, None]
-        values, vectors = torch.linalg.eigh(torch.cov((unit - means[index]).T, correction=0))
+        means = members.T @ features / members.sum(0)[:, None]
+        values, vectors = torch.linalg.eigh(torch.cov((features - means[index]).T, correction=0))
         whiten = vectors / (values + SHRINKAGE * values.mean() + 1e-12).sqrt()
         self.register_buffer("whiten", whiten.float())
         self.register_buffer("centres", (means @ whiten).float())
 
-    def forward(self, features: Tensor) -> Tensor:
-        offsets = (F.normalize(features) @ self.whiten)[:, None] - self.centres
-        return offsets.square().mean(2).amin(1).sqrt()
+    def forward(self, scene: Tensor) -> Tensor:
+        return ((scene @ self.whiten)[:, None] - self.centres).square().mean(2).amin(1).sqrt()
 
 
 def threshold(scores: np.ndarray, margin: float) -> float:
     """A few validation drivers understate how much drivers differ, so it lies some way past their frames."""
-    median, high = np.quantile(scores, [0.5, 0.95])
-    return float(high + margin * (high - median))
+    return float(margin * np.quantile(scores, 0.95))

@@ -68,8 +68,8 @@ def create_backbone(name: str, pretrained: bool, **options: Any) -> Any:
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except OSError as error:
         raise UserError(
-            f"Could not download the weights of {name} ({type(error).__name__}). Check the connection to "
-            "huggingface.co, or copy the Hugging Face cache from a connected machine and set HF_HUB_OFFLINE=1."
+            f"Could not download the weights of {name} ({type(error).__name__}). Check the connection (most come "
+            "from huggingface.co), or copy ~/.cache from a connected machine and set HF_HUB_OFFLINE=1."
         ) from None
 
 
