@@ -43,7 +43,8 @@ def main(seeds: int = 5) -> None:
         hours = scripted * SAFE_S / 3600
         print(
             f"{file}, {scripted} assembled drives: recall {len(delays) / scripted:.3f} (rightly named "
-            f"{named / scripted:.3f}), time to alert {np.median(delays):.1f} s (90%: {np.quantile(delays, 0.9):.1f} s), "
+            f"{named / scripted:.3f}), time to alert {np.median(delays):.1f} s "
+            f"(90%: {np.quantile(delays, 0.9):.1f} s), "
             f"{false / hours:.1f} false alerts an hour in {hours:.1f} safe hours, "
             f"{camera} camera alerts"
         )

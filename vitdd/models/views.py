@@ -1,5 +1,6 @@
 """How a model looks at a whole frame, in evaluation and in the exported file alike."""
 
+import torch
 from torch import Tensor
 
 from vitdd.labels import mirrored
@@ -14,16 +15,20 @@ def window_starts(spec: Spec) -> list[int]:
 
 
 def whole_frame(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
-    window = model.spec.input_size[1]
-    views: list[Outputs] = [model(frame[..., start : start + window], face) for start in window_starts(model.spec)]
-    first, *rest = views
-    return {name: sum((view[name] for view in rest), first[name]) / len(views) for name in first} if rest else first
+    window, starts = model.spec.input_size[1], window_starts(model.spec)
+    if len(starts) == 1:
+        outputs: Outputs = model(frame, face)
+        return outputs
+    # Views go through as one batch: an exported graph that used each weight twice could not be quantised.
+    windows = torch.cat([frame[..., start : start + window] for start in starts])
+    outputs = model(windows, None if face is None else torch.cat([face] * len(starts)))
+    return {name: values.unflatten(0, (len(starts), -1)).mean(0) for name, values in outputs.items()}
 
 
 def predict(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
-    outputs = whole_frame(model, frame, face)
     if not model.spec.mirror_average:
-        return outputs
-    other = whole_frame(model, frame.flip(3), None if face is None else face.flip(3))
-    other["logits"] = other["logits"][:, mirrored(model.spec.classes)]
-    return {name: (outputs[name] + other[name]) / 2 for name in outputs}
+        return whole_frame(model, frame, face)
+    frame, face = torch.cat([frame, frame.flip(3)]), None if face is None else torch.cat([face, face.flip(3)])
+    pairs = {name: values.unflatten(0, (2, -1)) for name, values in whole_frame(model, frame, face).items()}
+    logits = (pairs["logits"][0] + pairs["logits"][1][:, mirrored(model.spec.classes)]) / 2
+    return {name: pair.mean(0) for name, pair in pairs.items()} | {"logits": logits}
