@@ -17,13 +17,14 @@ class PlainViTDD(nn.Module):
 
     def __init__(self, backbone: str, size: Sequence[int], face_size: int) -> None:
         super().__init__()
-        self.vit: Any = timm.create_model(backbone, img_size=tuple(size), num_classes=0)
-        width, patch = self.vit.embed_dim, self.vit.patch_embed.patch_size[0]
+        vit: Any = timm.create_model(backbone, img_size=tuple(size), num_classes=0)
+        self.vit: Any = vit
+        width, patch = vit.embed_dim, vit.patch_embed.patch_size[0]
         for name, parameter in self.vit.named_parameters():
             parameter.requires_grad_(".attn." in name)
         self.face = nn.Conv2d(3, width, patch, patch) if face_size else None
         self.tokens = nn.Parameter(torch.zeros(1, 2 if face_size else 1, width))
-        count = self.tokens.shape[1] + self.vit.patch_embed.num_patches + (face_size // patch) ** 2
+        count = self.tokens.shape[1] + vit.patch_embed.num_patches + (face_size // patch) ** 2
         self.positions = nn.Parameter(torch.randn(1, count, width))
         self.head = nn.Linear(width, 10)
 

@@ -59,8 +59,8 @@ def main(others: list[Path], model: list[Path] | None = None) -> None:
             "scikit-image": pictures(Path(skimage.__file__).with_name("data")),
             "black": iter([Image.new("RGB", (640, 480))]),
         }
-        for name, sources in sets.items():
-            statuses = Counter(result.status for result in predictor.stream(sources) if result.status != "unreadable")
+        for name, other in sets.items():
+            statuses = Counter(result.status for result in predictor.stream(other) if result.status != "unreadable")
             print(f"  {name}: {1 - statuses['ok'] / statuses.total():.1%} not ok, {dict(statuses)}")
 
 

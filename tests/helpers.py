@@ -63,7 +63,7 @@ def split_config(**changes):
 def picture(path, size=(40, 30)):
     """Write a picture that differs for each path."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    rng = np.random.default_rng(zlib.crc32(str(path).encode()))
+    rng = np.random.default_rng(zlib.crc32("/".join(path.parts[-3:]).encode()))
     Image.fromarray(rng.integers(0, 255, (4, 4, 3), np.uint8)).resize(size).save(path)
     return path
 

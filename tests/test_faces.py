@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import params, pictures
+from helpers import params, picture
+from PIL import Image
 
 from vitdd import images, onnx_session, paths
 from vitdd.data.drivers import read_drivers
@@ -28,7 +29,8 @@ def test_the_drivers_face_is_the_one_in_the_drivers_place():
 
 
 def test_too_few_faces_stop_the_stage(tmp_path):
-    pictures(tmp_path / "data", "a/1.jpg", "b/1.jpg")
+    for name in "ab":
+        Image.new("RGB", (64, 48), "grey").save(picture(tmp_path / "data" / name / "1.jpg"))
     ingest(tmp_path / "data", read_drivers(tmp_path / "data"), tmp_path / "frames", (16, 16), 0, "activity")
     with pytest.raises(UserError, match=r"only 0% .* insightface"):
         extract.extract_faces(

@@ -18,7 +18,7 @@ from vitdd.runtime.video import Video
 
 @pytest.fixture
 def image(built):
-    return Image.open(built / paths.DEMO / "drivers/d01/drink/0.jpg")
+    return Image.open(built / paths.DEMO / "drivers/d01/drink/1.jpg")
 
 
 def record(path, image, milliseconds, rotation=0):

@@ -22,14 +22,14 @@ def edge(built):
 
 @pytest.fixture
 def image(built):
-    return built / paths.DEMO / "drivers/d01/drink/0.jpg"
+    return built / paths.DEMO / "drivers/d01/drink/1.jpg"
 
 
 def test_files_images_arrays_and_folders_agree(edge, image):
     array = np.asarray(Image.open(image))
     results = edge.predict([image, str(image), Image.open(image), array, np.stack([array] * 2), image.parent])
-    assert len(results) == 9
-    assert all(result.probabilities == results[0].probabilities for result in results[:7])
+    assert len(results) == 9 and results[7] == results[0]
+    assert all(result.probabilities == results[0].probabilities for result in results[:6])
     assert (results[0].path, results[0].status, results[0].activity) == (str(image), "ok", "drink")
 
 

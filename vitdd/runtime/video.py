@@ -52,7 +52,7 @@ class Video:
 
     def _stated_duration(self, start: float) -> float | None:
         if self.stream.duration and self.stream.time_base:
-            return float(self.stream.duration * self.stream.time_base)
+            return float(((self.stream.start_time or 0) + self.stream.duration) * self.stream.time_base) - start
         # Matroska tags a stream with the time at which it ends.
         if end := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", self.stream.metadata.get("DURATION", "")):
             return 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - start
