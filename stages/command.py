@@ -21,11 +21,12 @@ from vitdd.training.config import Compute
 
 __all__ = ["Params", "run"]
 
+# Read when timm loads, which each stage does after importing this.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 
 def run(stage: Callable[..., None], trains: bool = False) -> None:
     """Run `stage(params, ...)` as a command. One that `trains` is started on every process that `compute` asks for."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
     @functools.wraps(stage)
     def command(**arguments: Any) -> None:
