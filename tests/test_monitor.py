@@ -7,7 +7,7 @@ import av
 import numpy as np
 import polars as pl
 import pytest
-from helpers import ENVIRONMENT, one_line_error, shell
+from helpers import ENVIRONMENT, ROOT, one_line_error, shell
 from PIL import Image
 
 from vitdd import paths
@@ -80,10 +80,16 @@ def test_a_trip(built, tmp_path, image):
     assert "another trip" in one_line_error(shell(tmp_path, *command, built / paths.DEMO / "drive.mp4", ok=False))
 
 
-def test_blurred_faces_cannot_be_found_again(image):
-    detector = create_detector(CASCADE_MODEL, 256, 0.3)
-    assert len(detector(image)) and not len(detector(hide_faces(image, detector)))
-    assert not len(detector(hide_faces(image, lambda _: np.empty((0, 5)))))
+def test_blurring_removes_the_faces_detail_or_the_whole_frames():
+    image, detector = Image.open(ROOT / "tests/formats/1/drawn.jpg"), create_detector(CASCADE_MODEL, 256, 0.3)
+    face, wheel = detector(image)[0, :4].astype(int).tolist(), (220, 80, 260, 170)
+
+    def sharpest(picture, box):
+        return abs(np.diff(np.asarray(picture.convert("L").crop(box), int), axis=0)).max()
+
+    hidden, missed = hide_faces(image, detector), hide_faces(image, lambda _: np.empty((0, 5)))
+    assert sharpest(image, face) > 50 and sharpest(hidden, face) < 12 and sharpest(missed, face) < 12
+    assert sharpest(hidden, wheel) == sharpest(image, wheel) > 50 and sharpest(missed, wheel) < 12
 
 
 def test_a_truncated_file_keeps_what_was_analysed(built, tmp_path, image):
