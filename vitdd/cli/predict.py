@@ -44,7 +44,7 @@ def predict(
             kaggle.check(predictor.classes, files)
             write_rows(out, kaggle.COLUMNS, (kaggle.row(p.path or "", p.probabilities.values()) for p in shown))
         else:
-            write_rows(out, predictor.columns(), map(predictor.row, shown))
+            write_rows(out, predictor.columns, map(predictor.row, shown))
     else:
         widths = [max(4, *map(len, files)), 10, max(8, *map(len, predictor.classes)), 10, 0]
         print(*map(str.ljust, ["path", "status", "activity", "confidence", "emotion" * emotion], widths), sep="  ")

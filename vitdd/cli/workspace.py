@@ -36,10 +36,11 @@ def use(
 
     if demo == bool(data):
         raise UserError("Give either --data DIR or --demo.")
-    changes = demo_settings()
     if data:
         inputs = data, faces, unlabelled, teacher, start_from
         changes = real_settings(Choices(*inputs, recipe, split, detector, label_order, camera, auc_split))
+    else:
+        changes = demo_settings()
     update_params(changes)
     print(f"params.yaml now holds the {'demo' if demo else recipe + ' recipe'}. Next: dvc repro")
 

@@ -62,7 +62,7 @@ class Monitor:
         keep_out_of_git(out / "trip.html", out / "annotated.mp4")
         with video_writer(out / "annotated.mp4") if self.annotate else nullcontext() as write:
             rows = self._follow(video, chain([first], frames), on_alert, write)
-            write_rows(out / "frames.parquet", {"time_s": float} | self.predictor.columns(), rows)
+            write_rows(out / "frames.parquet", {"time_s": float} | self.predictor.columns, rows)
 
         events = self.watch.finish(round(video.duration_s, 6))
         summary = self._summary(video, events)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,7 @@ class Predictor:
     def predict(self, sources: Source | Iterable[Source]) -> list[Prediction]:
         return list(self.stream(sources))
 
+    @cached_property
     def columns(self) -> dict[str, type]:
         names = {"path": str, "status": str, "activity": str, "confidence": float}
         return (
@@ -99,7 +101,7 @@ class Predictor:
         """A prediction as a row with `columns`."""
         values = vars(prediction) | {f"p_{name}": value for name, value in prediction.probabilities.items()}
         values["path"] = prediction.path and images.printable(prediction.path)
-        return {name: values.get(name) for name in self.columns()}
+        return {name: values.get(name) for name in self.columns}
 
 
 def expand(sources: Source | Iterable[Source]) -> Iterator[Source]:
