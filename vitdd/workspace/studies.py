@@ -27,7 +27,7 @@ def study(name: str, params: Params) -> dict[str, Any]:
     if name == "cnn":
         runs: dict[str, Any] = {"baselines.resnet50-head-only": {"backbone": CNNS["resnet50"], "layers": "head"}}
         for run, backbone in CNNS.items():
-            # VGG has no batch norm, and diverges at the others' rate.
+            # VGG has no batch norm, so it gets a lower rate.
             base = {"backbone": backbone} | ({"lr": 0.001} if run == "vgg16" else {})
             runs |= {f"baselines.{run}": base, f"baselines.{run}-extra": base | {"extra_head": True}}
         return runs
