@@ -60,7 +60,7 @@ stages:
       vitdd/evaluation/metrics.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models,
       vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py, vitdd/runs/teacher.py, vitdd/runs/train.py,
       vitdd/training]
-    params: [teacher, compute]
+    params: [teacher, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/teacher]
     metrics: [{reports/teacher.json: {cache: false}}]
 
@@ -81,7 +81,7 @@ stages:
       "${student.start_from}", stages/student.py, vitdd/data/store.py, vitdd/files.py, vitdd/labels.py,
       vitdd/manifests.py, vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py,
       vitdd/runs/student.py, vitdd/runs/train.py, vitdd/training]
-    params: [lr, student, compute]
+    params: [lr, student, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/runs/student/model.safetensors]
 
   evaluate:
@@ -110,7 +110,9 @@ stages:
         vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models,
         vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py, vitdd/runs/score.py, vitdd/runs/student.py,
         vitdd/runs/train.py, vitdd/training]
-      params: ["variants.${key}", lr, student, split, compute]
+      params: [
+        "variants.${key}", lr, student, split, compute.device, compute.precision, compute.compile, compute.processes,
+        compute.machines]
       outs: ["artifacts/runs/${key}"]
 
   baselines:
@@ -123,7 +125,9 @@ stages:
         vitdd/evaluation/metrics.py, vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/labels.py,
         vitdd/manifests.py, vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py,
         vitdd/runs/score.py, vitdd/runs/train.py, vitdd/training]
-      params: ["baselines.${key}", cnn, split, compute]
+      params: [
+        "baselines.${key}", cnn, split, compute.device, compute.precision, compute.compile, compute.processes,
+        compute.machines]
       outs: ["artifacts/runs/${key}"]
 
   ensembles:
@@ -145,7 +149,7 @@ stages:
       vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/images.py, vitdd/labels.py, vitdd/manifests.py,
       vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/distill.py, vitdd/runs/inputs.py,
       vitdd/runs/score.py, vitdd/runs/train.py, vitdd/training]
-    params: [distill, compute]
+    params: [distill, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/edge]
 
   export:

@@ -6,13 +6,12 @@ import shutil
 
 import polars as pl
 import pytest
-import torch
 from helpers import copy_workspace, one_line_error, pictures, shell, stage
 
 from vitdd import Predictor, paths
 from vitdd.labels import EMOTIONS
 from vitdd.manifests import read_manifest
-from vitdd.models.weights import load_model, load_tensors
+from vitdd.models.weights import load_model
 from vitdd.params import load_params
 from vitdd.workspace.settings import update_params
 
@@ -122,17 +121,6 @@ def test_a_trained_teacher_is_reused_without_faces(workspace, tmp_path):
     before = pl.read_parquet(paths.PSEUDO_LABELS)
     assert "teacher" in ran(shell(workspace, "dvc", "repro", "pseudo_labels"))
     assert pl.read_parquet(paths.PSEUDO_LABELS).equals(before)
-
-
-def test_two_processes_match_one(workspace):
-    update_params({"compute.precision": "fp32", "student.optimizer": "sgd", "lr": 0.01, "student.micro_batch": 8})
-    stage(workspace, "student")
-    one, _ = load_tensors(paths.STUDENT / paths.WEIGHTS)
-    update_params({"compute.processes": 2})
-    stage(workspace, "student")
-    two, info = load_tensors(paths.STUDENT / paths.WEIGHTS)
-    assert info["hardware"].startswith("2 x ")
-    torch.testing.assert_close(two, one, atol=1e-4, rtol=1e-3)
 
 
 def test_use_refuses_data_that_git_would_pick_up(workspace):

@@ -130,8 +130,8 @@ def _conflicts(params: Params) -> Iterator[str]:
         yield f"split.fold must be from 0 to {split.folds - 1}."
     if split.fold is not None and getattr(split, f"{split.rotate}_drivers") is not None:
         yield f"split.fold chooses the {split.rotate} drivers. Set split.{split.rotate}_drivers to null."
-    if params.compute.machines > 1 and not params.compute.rendezvous:
-        yield "compute.rendezvous is needed with several machines. Set it to the first machine's HOST:PORT."
+    if params.compute.machines > 1 and not re.fullmatch(r"\S+:\d{1,5}", params.compute.rendezvous or ""):
+        yield "several machines need a place to meet. Set compute.rendezvous to the first one's HOST:PORT."
     for name, section in vars(params).items():
         if isinstance(section, Training) and not section.epochs and section.start_from == NONE:
             yield f"{name}.epochs is 0, which would leave it untrained. Raise it, or set {name}.start_from."

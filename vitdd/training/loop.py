@@ -22,7 +22,7 @@ from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
 from vitdd.training.losses import Loss
 from vitdd.training.optimizers import create_optimizer, learning_rate
-from vitdd.training.resume import Checkpoint, changing, run_key
+from vitdd.training.resume import Checkpoint, changing, checkpoint_key, job_key
 
 History = list[dict[str, Any]]
 
@@ -49,7 +49,7 @@ class Stepper:
             self.forward = torch.compile(self.forward, dynamic=False)
 
     def __call__(self, batches: list[Batch], size: int, lr: float) -> torch.Tensor:
-        """`size` is the global batch. Returns this process's mean loss, still on the device."""
+        """`size` is the global batch. Returns its mean loss, still on the device."""
         for group in self.optimizer.param_groups:
             group["lr"] = lr * group["scale"]
         total = torch.zeros((), device=self.hardware.device)
@@ -62,7 +62,9 @@ class Stepper:
             total += loss.detach()
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return total
+        if self.parallel:
+            dist.all_reduce(total)
+        return total / self.hardware.world
 
 
 def fit(
@@ -78,7 +80,9 @@ def fit(
         raise UserError(f"A batch of {batches.size} is too small for {hardware.world} process(es). Use a larger one.")
     steps = batches.per_epoch * config.epochs
     compiled = hardware.should_compile(steps * batches.size * math.prod(model.spec.input_size))
-    key = run_key(model, [train, val], (config, lr, hardware.bf16, hardware.world, compiled))
+    job = job_key([train, val], (model.spec, config, lr, hardware.bf16, hardware.world, compiled))
+    _refuse_other_jobs(job, hardware)
+    key = checkpoint_key(job, model)
     stepper = Stepper(model, loss, config, hardware, compiled)
     checkpoint = Checkpoint(key, model, stepper.optimizer, writer=hardware.rank == 0)
 
@@ -116,6 +120,18 @@ def fit(
         bar.close()
         model.load_state_dict(progress.best, strict=False)
     return progress.history
+
+
+def _refuse_other_jobs(job: str, hardware: Hardware) -> None:
+    """Machines with different inputs would average their gradients without a sign of trouble."""
+    jobs = [job] * hardware.world
+    if hardware.world > 1:
+        dist.all_gather_object(jobs, job)
+    if len(set(jobs)) > 1:
+        raise UserError(
+            "The machines differ in their stage, settings, inputs, code, precision or torch. "
+            "Give each the same workspace and installation, and start the same stage."
+        )
 
 
 def _validate(model: Model, val: Examples, hardware: Hardware, name: str) -> dict[str, float]:

@@ -32,8 +32,8 @@ class Progress:
     best: dict[str, Tensor] = field(default_factory=dict)
 
 
-def run_key(model: Model, sets: list[Examples], settings: Any) -> str:
-    digest = hashlib.sha256(repr((settings, model.spec, checksum(model.state_dict()), torch.__version__)).encode())
+def job_key(sets: list[Examples], settings: Any) -> str:
+    digest = hashlib.sha256(repr((settings, torch.__version__)).encode())
     for examples in sets:
         digest.update(examples.source.encode())
         for array in (examples.frames.rows, examples.labels, examples.emotions):
@@ -42,6 +42,11 @@ def run_key(model: Model, sets: list[Examples], settings: Any) -> str:
     for source in sorted([*package.glob("training/*.py"), *package.glob("models/*.py"), package / "labels.py"]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:24]
+
+
+def checkpoint_key(job: str, model: Model) -> str:
+    """The job's key leaves out the starting weights, whose last bits may differ between processors."""
+    return f"{job}-{checksum(model.state_dict()):08x}"
 
 
 def changing(model: Model) -> dict[str, Tensor]:
