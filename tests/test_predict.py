@@ -33,6 +33,11 @@ def test_files_images_arrays_and_folders_agree(edge, image):
     assert (results[0].path, results[0].status, results[0].activity) == (str(image), "ok", "drink")
 
 
+def test_several_cores_give_one_cores_result(built, image):
+    student = Predictor(built / paths.STUDENT_ONNX)
+    assert student(image).probabilities == pytest.approx(student.on_one_core(image).probabilities, abs=1e-6)
+
+
 def test_a_stream_reads_only_a_little_ahead_and_survives_a_reused_buffer(edge, image):
     buffer, sent = np.array(Image.open(image)), []
 

@@ -21,9 +21,11 @@ def has_gpu() -> bool:
 
 
 def create_session(model: str | bytes, gpu: bool = False, threads: int = 1) -> Any:
-    """A session that several threads may run at once: one frame a core beats all cores on one frame."""
+    """A session that several threads may run at once, each with `threads` cores on its frame."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
+    # Otherwise its threads spin between frames, on the cores that another session needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     cuda = gpu and has_gpu() and CUDA in ort.get_available_providers()
     if cuda:

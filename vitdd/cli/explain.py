@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -26,16 +27,19 @@ def explain(
     except images.Unreadable as error:
         raise UserError(f"Cannot read {image} ({error}). Give an image file.") from None
 
+    gc.disable()  # Searching torch's objects for garbage would take a fifth of the command's time.
     from vitdd.models.vitdd import ViTDD
     from vitdd.models.weights import checksum, load_model
     from vitdd.report.attention import attention_maps
     from vitdd.report.attention_figure import attention_figure
     from vitdd.report.figures import save_figure
 
+    gc.freeze()
+    gc.enable()
     student, _ = load_model(weights)
     if not isinstance(student, ViTDD) or checksum(student.state_dict()) != predictor.info["weights_checksum"]:
         raise UserError(f"{model} is not the export of the ViT in {weights}. Run `dvc repro`, or give a matching pair.")
-    prediction, face = predictor(picture), predictor.face(picture)
+    prediction, face = predictor.on_one_core(picture), predictor.face(picture)
     title = f"{prediction.status}: {prediction.reason}"
     if prediction.status == "ok":
         title = f"{prediction.activity} ({prediction.confidence:.0%})"

@@ -26,11 +26,11 @@ def _scaled(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]
 
 
 class Insightface:
-    def __init__(self, model: bytes, size: int, threshold: float, gpu: bool) -> None:
+    def __init__(self, model: bytes, size: int, threshold: float, gpu: bool, threads: int) -> None:
         from insightface.model_zoo.scrfd import SCRFD  # Slow to import, and the demo does without.
 
         try:
-            session = create_session(model, gpu)
+            session = create_session(model, gpu, threads)
         except Exception:  # ONNX Runtime's errors share no base class.
             session = None
         if session is None or len(session.get_outputs()) not in (6, 9, 10, 15):
@@ -65,5 +65,5 @@ class Cascade:
         return np.asarray(np.reshape(boxes, (-1, 5)) * scale)
 
 
-def create_detector(model: bytes, size: int, threshold: float, gpu: bool = False) -> Detector:
-    return Cascade(size) if model == CASCADE_MODEL else Insightface(model, size, threshold, gpu)
+def create_detector(model: bytes, size: int, threshold: float, gpu: bool = False, threads: int = 1) -> Detector:
+    return Cascade(size) if model == CASCADE_MODEL else Insightface(model, size, threshold, gpu, threads)

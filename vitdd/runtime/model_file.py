@@ -21,16 +21,19 @@ class ModelFile:
                 f"{path} is damaged, edited, or not a model that vitdd exported. "
                 "Use a file from artifacts/models; `dvc checkout --force` restores them."
             )
-        self.gpu, self.session = gpu, create_session(data, gpu)
+        self._data, self.gpu, self.session = data, gpu, create_session(data, gpu)
         self._metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
         self.info: dict[str, Any] = unstamp(self._metadata, path)
 
-    def detector(self) -> Detector | None:
+    def threaded_session(self, threads: int) -> Any:
+        return create_session(self._data, self.gpu, threads)
+
+    def detector(self, threads: int = 1) -> Detector | None:
         """The face detector that the model was trained with, if it has a face input."""
         if not (face := self.info["face"]):
             return None
         model = base64.b64decode(self._metadata["detector"])
-        return create_detector(model, face["detect_size"], face["threshold"], self.gpu)
+        return create_detector(model, face["detect_size"], face["threshold"], self.gpu, threads)
 
 
 def run_one(session: Any, frame: np.ndarray, face: np.ndarray | None) -> dict[str, np.ndarray]:

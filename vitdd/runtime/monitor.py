@@ -71,10 +71,17 @@ class Monitor:
         write_trip_page(out / "trip.html", summary, events, self.thumbnails)
         return summary
 
-    def _judge(self, frame: tuple[float, Image.Image]) -> tuple[float, Image.Image, Prediction]:
-        time, image = frame
-        prediction = self.predictor(image)
-        return time, hide_faces(image, self.blur) if self.blur and self.annotate else image, prediction
+    def _judged(
+        self, frames: Iterator[tuple[float, Image.Image]], live: bool
+    ) -> Iterator[tuple[float, Image.Image, Prediction]]:
+        predict = self.predictor if live else self.predictor.on_one_core
+
+        def judge(frame: tuple[float, Image.Image]) -> tuple[float, Image.Image, Prediction]:
+            time, image = frame
+            return time, hide_faces(image, self.blur) if self.blur and self.annotate else image, predict(image)
+
+        # Reading ahead would delay a camera's alerts.
+        return map(judge, frames) if live else ordered_map(judge, frames)
 
     def _follow(
         self,
@@ -83,12 +90,10 @@ class Monitor:
         on_alert: Callable[[Alert], None],
         write: Callable[[float, Image.Image], None] | None,
     ) -> Iterator[dict[str, Any]]:
-        # Reading ahead would delay a camera's alerts.
-        judged = map(self._judge, frames) if video.live else ordered_map(self._judge, frames)
         last_time, last_kind = 0.0, ""
         total = video.expected_s and round(video.expected_s)
         with tqdm(None, "footage", total, unit="s", mininterval=1, leave=False) as bar:
-            for time, image, prediction in judged:
+            for time, image, prediction in self._judged(frames, video.live):
                 self.frames += 1
                 self.seconds[last_kind] += time - last_time
                 last_time, last_kind = time, prediction.activity or prediction.status

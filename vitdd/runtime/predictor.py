@@ -13,13 +13,18 @@ from PIL import Image
 from vitdd import images, paths
 from vitdd.errors import UserError
 from vitdd.faces.crop import choose, crop_face
+from vitdd.faces.detectors import Detector
 from vitdd.images import Source
 from vitdd.labels import EMOTIONS, NO_FACE
-from vitdd.parallel import ordered_map
+from vitdd.onnx_session import CUDA
+from vitdd.parallel import cores, ordered_map
 from vitdd.runtime.blocked import is_blocked
 from vitdd.runtime.model_file import ModelFile, run_one
 
 __all__ = ["Prediction", "Predictor", "UserError"]
+
+# One small frame has too little work for more.
+MAX_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,21 @@ class Predictor:
         self._detector = self._model.detector()
 
     def __call__(self, source: Source) -> Prediction:
-        """One file, Pillow image or array."""
+        """One file, Pillow image or array, as soon as several cores can judge it."""
+        return self._judge(source, *self._threaded)
+
+    def on_one_core(self, source: Source) -> Prediction:
+        """The same result. With frames to spare, one frame on each core is quicker than all cores on one."""
+        return self._judge(source, self._model.session, self._detector)
+
+    @cached_property
+    def _threaded(self) -> tuple[Any, Detector | None]:
+        threads = min(cores(), MAX_THREADS)
+        if threads == 1 or self._model.session.get_providers()[0] == CUDA:
+            return self._model.session, self._detector
+        return self._model.threaded_session(threads), self._model.detector(threads)
+
+    def _judge(self, source: Source, session: Any, detector: Detector | None) -> Prediction:
         path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         try:
             image = images.load(source)
@@ -62,8 +81,8 @@ class Predictor:
         frame = images.resize(image, self.info["frame_size"])
         if is_blocked(frame):
             return Prediction(path, "blocked", reason="the camera is dark or covered")
-        face = self.face(image)
-        outputs = run_one(self._model.session, frame, face)
+        face = self.face(image, detector)
+        outputs = run_one(session, frame, face)
         probabilities = dict(zip(self.classes, outputs["probabilities"].tolist(), strict=True))
         if not outputs["novelty"] <= self.info["novelty_threshold"]:  # NaN is unfamiliar too.
             return Prediction(path, "unfamiliar", probabilities=probabilities, reason="unlike the training footage")
@@ -73,16 +92,16 @@ class Predictor:
             emotion = NO_FACE if face is not None and not face.any() else EMOTIONS[outputs["emotion"][:-1].argmax()]
         return Prediction(path, "ok", activity, probabilities[activity], probabilities, emotion=emotion)
 
-    def face(self, image: Image.Image) -> np.ndarray | None:
+    def face(self, image: Image.Image, detector: Detector | None = None) -> np.ndarray | None:
         """The model's face input: the face nearest to where drivers sat in training. None if it takes none."""
-        if not self._detector:
+        if not (detector := detector or self._detector):
             return None
-        box = choose(self._detector(image), image.size, self.info["face"]["near"])
+        box = choose(detector(image), image.size, self.info["face"]["near"])
         return crop_face(image, box, self.info["face"]["size"])
 
     def stream(self, sources: Source | Iterable[Source]) -> Iterator[Prediction]:
         """Files, folders, images and arrays, in order, on all cores. Only a few are in memory at once."""
-        return ordered_map(self, expand(sources))
+        return ordered_map(self.on_one_core, expand(sources))
 
     def predict(self, sources: Source | Iterable[Source]) -> list[Prediction]:
         return list(self.stream(sources))
