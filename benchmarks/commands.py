@@ -1,34 +1,60 @@
-"""Start-up and response times from the shell. Run it in a workspace that is up to date."""
+"""Each command's time from the shell, in a small and in a State Farm-sized workspace. Linux only."""
 
-import tempfile
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 import typer
 
+from benchmarks.inputs import write_clip
 from benchmarks.timing import seconds
-from vitdd import paths
-from vitdd.cli import app
+from benchmarks.workspace import build, workspace
+from vitdd import images, paths
 from vitdd.manifests import read_manifest, write_manifest
 
+IMAGE = "data/drivers/d0/safe/0.jpg"
+# In this order, since the last two change params.yaml.
+COMMANDS = (
+    "vitdd --help",
+    "dvc --version",
+    "dvc repro",
+    "vitdd inspect",
+    f"vitdd predict {IMAGE}",
+    f"vitdd explain {IMAGE}",
+    "vitdd monitor data/second.mp4 --out data/trip",
+    "vitdd check data/drivers",
+    "vitdd evaluate data/drivers --test-only",
+    "vitdd init data/new",
+    "vitdd study ablation",
+    "vitdd use --data data/drivers",
+)
 
-def main() -> None:
-    python = seconds("python", "-c", "pass")
 
-    def show(name: str, taken: float) -> None:
-        print(f"{name}: {taken:.2f} s ({taken / python:.0f}x Python's start-up)", flush=True)
+def times(frames: int, rows: int) -> Iterator[float]:
+    with workspace(frames, 700) as folder:
+        list(build(folder))
+        write_clip(folder / "data/second.mp4", [images.load(folder / IMAGE)], 30)
+        for command in COMMANDS:
+            once = command.split()[1] in ("init", "check", "evaluate")
+            yield seconds(*command.split(), folder=folder, repeats=1 if once else 3)
+        yield _inspect(folder, rows)
 
-    show("vitdd --help", seconds("vitdd", "--help"))
-    names = [command.callback.__name__ for command in app.registered_commands if command.callback]
-    show("the slowest vitdd COMMAND --help", max(seconds("vitdd", name, "--help", repeats=1) for name in names))
-    show("dvc repro, with nothing to do", seconds("dvc", "repro", repeats=3))
-    table, info = read_manifest(paths.PSEUDO_LABELS)
-    for rows in (25_000, 1_000_000):
-        with tempfile.TemporaryDirectory() as folder:
-            many = table.sample(rows, with_replacement=True, seed=0)
-            many = many.with_columns(path=pl.format("{}/{}", pl.int_range(pl.len()), "path"))
-            write_manifest(folder / paths.PSEUDO_LABELS, many, info)
-            show(f"vitdd inspect, {rows:,} rows", seconds("vitdd", "inspect", folder=Path(folder), repeats=3))
+
+def _inspect(folder: Path, rows: int) -> float:
+    table, info = read_manifest(folder / paths.PSEUDO_LABELS)
+    many = table.sample(rows, with_replacement=True, seed=0)
+    many = many.with_columns(path=pl.format("{}/{}", pl.int_range(pl.len()), "path"))
+    write_manifest(folder / paths.PSEUDO_LABELS, many, info)
+    return seconds("vitdd", "inspect", folder=folder)
+
+
+def main(small: int = 400, large: int = 22_000, rows: int = 1_000_000) -> None:
+    python = seconds(sys.executable, "-c", "pass")
+    names = [*COMMANDS, f"vitdd inspect, 25,000 and {rows:,} rows"]
+    print(f"{small:,} and {large:,} frames; Python starts in {python:.3f} s")
+    for name, *taken in zip(names, list(times(small, 25_000)), times(large, rows), strict=True):
+        print(f"{name}:", ", ".join(f"{value:.2f} s ({value / python:.0f}x)" for value in taken), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ingest against a Pillow loop, and the faces stage against insightface at its defaults."""
+"""Ingest against a Pillow loop, and the faces stage against insightface at its defaults and against decoding."""
 
 import tempfile
 import time
@@ -9,37 +9,45 @@ import typer
 from insightface.model_zoo import get_model
 from PIL import Image
 
+from benchmarks.inputs import FRAME_SIZES, at_size, spread
 from benchmarks.timing import rate, report
-from vitdd.data.drivers import read_drivers
+from vitdd import images
 from vitdd.data.ingest import ingest
+from vitdd.data.listing import Listing
 from vitdd.data.store import open_store
 from vitdd.faces.extract import extract_faces
+from vitdd.parallel import ordered_map
 from vitdd.workspace.settings import recipe_params
 
 
-def main(folder: Path, detector: Path, count: int = 400) -> None:
-    """FOLDER is a driver data set, and DETECTOR an SCRFD file."""
-    params, listing = recipe_params("best"), read_drivers(folder)
-    listing.rows = listing.rows[:: max(1, len(listing.rows) // count)][:count]
-    files = [folder / row["path"] for row in listing.rows]
-    plain = rate(bool(Image.open(file).convert("RGB").resize(params.ingest.size)) for file in files)
+def compare(files: list[Path], detector: Path, out: Path) -> None:
+    params, listing, root = recipe_params("best"), Listing("benchmark", []), files[0].parent
+    for file in files:
+        listing.add(file.name, "")
+    pillow = rate(bool(Image.open(file).convert("RGB").resize(params.ingest.size)) for file in files)
+    decoding = rate(1 for _ in ordered_map(images.load, files))
     default = get_model(str(detector))
     default.prepare(0)
     started = time.perf_counter()
     found = sum(len(default.detect(cv2.imread(str(file)))[0]) > 0 for file in files)
     insightface = len(files) / (time.perf_counter() - started)
 
-    with tempfile.TemporaryDirectory() as temporary:
-        frames, faces = Path(temporary, "frames"), Path(temporary, "faces")
-        started = time.perf_counter()
-        ingest(folder, listing, frames, params.ingest.size, 0, "activity")
-        ingested = time.perf_counter()
-        extract_faces(
-            folder, open_store(frames), faces, params.faces, detector.read_bytes(), params.ingest_faces.size, 0
-        )
-        report("faces", len(files) / (time.perf_counter() - ingested), insightface=insightface)
-        report("ingest", len(files) / (ingested - started), pillow=plain)
-        print(f"Frames with a face: {open_store(faces).info['found']:.1%}; insightface {found / len(files):.1%}")
+    started = time.perf_counter()
+    ingest(root, listing, out / "frames", params.ingest.size, 0, "activity")
+    ingested = time.perf_counter()
+    model, frames = detector.read_bytes(), open_store(out / "frames")
+    extract_faces(root, frames, out / "faces", params.faces, model, params.ingest_faces.size, 0)
+    report("  faces", len(files) / (time.perf_counter() - ingested), insightface=insightface, decoding=decoding)
+    report("  ingest", len(files) / (ingested - started), pillow=pillow)
+    print(f"  with a face: {open_store(out / 'faces').info['found']:.1%}; insightface {found / len(files):.1%}")
+
+
+def main(folder: Path, detector: Path, count: int = 400) -> None:
+    """FOLDER holds driver JPEGs, and DETECTOR is an SCRFD file."""
+    for size in FRAME_SIZES:
+        print("{}x{}".format(*size))
+        with tempfile.TemporaryDirectory() as temporary:
+            compare(at_size(spread(folder, count), size, Path(temporary, "data")), detector, Path(temporary))
 
 
 if __name__ == "__main__":

@@ -1,28 +1,32 @@
-"""From JPEG to probabilities, against the paper's model in fp32 torch with 640x640 detection."""
+"""From JPEG or video to probabilities, against the paper's model in torch with 640x640 detection."""
 
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import av
 import cv2
 import torch
 import typer
 from insightface.model_zoo import get_model
 from torchvision.transforms.v2 import functional as F
 
+from benchmarks.inputs import FRAME_SIZES, at_size, spread, write_clip
 from benchmarks.plain import PlainViTDD
 from benchmarks.timing import rate, report, seconds
 from vitdd import Predictor, images
 from vitdd.workspace.settings import recipe_params
 
+BASELINE_FRAMES = 24
+
 
 @torch.no_grad()
-def papers_way(files: list[Path], detector_file: Path, bf16: bool) -> Iterator[int]:
+def papers_way(pictures: Iterable[Any], detector_file: Path, bf16: bool) -> Iterator[int]:
     detector = get_model(str(detector_file), providers=["CPUExecutionProvider"])
     model = PlainViTDD(recipe_params("paper").student.backbone, (224, 224), 32).eval()
-    for file in files:
-        picture = cv2.imread(str(file))
+    for picture in islice(pictures, BASELINE_FRAMES):
         boxes, _ = detector.detect(picture, (640, 640), max_num=1)
         frame = torch.from_numpy(picture).permute(2, 0, 1)
         x0, y0, x1, y1 = boxes[0, :4].clip(0).astype(int) if len(boxes) else (0, 0, 32, 32)
@@ -32,46 +36,42 @@ def papers_way(files: list[Path], detector_file: Path, bf16: bool) -> Iterator[i
         yield 1
 
 
-def write_clip(path: Path, files: list[Path], size: tuple[int, int], frames: int) -> None:
-    """H.264 at 30 frames a second and a dashcam's bit rate. Every frame differs, which is the hard case."""
-    pictures = [
-        av.VideoFrame.from_image(images.load(file).resize(size)).reformat(format="yuv420p") for file in files[:30]
-    ]
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("h264", 30, {"preset": "veryfast"}, bit_rate=8 * size[0] * size[1])
-        stream.width, stream.height = size
-        for number in range(frames):
-            frame = pictures[number % len(pictures)]
-            frame.pts = number
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+def baselines(files: list[Path], detector: Path) -> dict[str, float]:
+    """`files` are JPEGs, or one video."""
+
+    def pictures() -> Iterator[Any]:
+        for file in files:
+            capture = cv2.VideoCapture(str(file)) if file.suffix == ".mp4" else None
+            yield from (capture.read()[1] for _ in range(BASELINE_FRAMES)) if capture else [cv2.imread(str(file))]
+
+    return {name: rate(papers_way(pictures(), detector, name == "bf16"), 2) for name in ("paper", "bf16")}
+
+
+def compare(files: list[Path], detector: Path, models: list[Path], out: Path) -> None:
+    write_clip(clip := out / "clip.mp4", [images.load(file) for file in files[:30]], len(files))
+    stills, footage = baselines(files, detector), baselines([clip], detector)
+    imports = seconds(sys.executable, "-c", "import insightface, timm")
+    for model in models:
+        predictor = Predictor(model)
+        print(f"  {model}: {predictor.info['backbone']}, {predictor.info['frame_size']}, {predictor.info['precision']}")
+        report("    Predictor.stream", rate((1 for _ in predictor.stream(files)), 4), **stills)
+        report("    one frame a call", rate((bool(predictor(file)) for file in files), 2), **stills)
+        for command, against in (
+            (["predict", files[0].parent, "--out", out / "out.csv"], stills),
+            (["monitor", clip, "--out", out], footage),
+        ):
+            taken = seconds("vitdd", *command, "--model", model, repeats=1)
+            report(f"    vitdd {command[0]}, with start-up", len(files) / taken, **against)
+        one = seconds("vitdd", "predict", files[0], "--model", model)
+        print(f"    vitdd predict, one image: {one:.2f} s; the baseline's imports alone take {imports:.1f} s")
 
 
 def main(folder: Path, detector: Path, models: list[Path], count: int = 400) -> None:
     """FOLDER holds driver JPEGs, DETECTOR is an SCRFD file, and MODELS are exported models."""
-    names = images.find_files(folder)
-    files = [folder / name for name in names[:: max(1, len(names) // count)][:count]]
-    paper, tuned = (rate(papers_way(files[:22], detector, bf16), warm_up=2) for bf16 in (False, True))
-    with tempfile.TemporaryDirectory() as temporary:
-        clip, out = Path(temporary, "clip.mp4"), Path(temporary)
-        write_clip(clip, files, (1280, 720), count)
-        for model in models:
-            predictor = Predictor(model)
-            print(
-                f"{model}: {predictor.info['backbone']}, {predictor.info['frame_size']}, {predictor.info['precision']}"
-            )
-            report("  Predictor.stream", rate((1 for _ in predictor.stream(files)), 4), paper=paper, bf16=tuned)
-            report(
-                "  one frame a call", rate((bool(predictor(file)) for file in files[:80]), 2), paper=paper, bf16=tuned
-            )
-            command = ["predict", *files, "--out", out / "out.csv"], ["monitor", clip, "--out", out]
-            for name, arguments in zip(("vitdd predict", "vitdd monitor, 720p"), command, strict=True):
-                report(
-                    f"  {name}, with start-up",
-                    count / seconds("vitdd", *arguments, "--model", model, repeats=1),
-                    paper=paper,
-                )
-            print(f"  vitdd predict, one image: {seconds('vitdd', 'predict', files[0], '--model', model):.2f} s")
+    for size in FRAME_SIZES:
+        print("{}x{}".format(*size))
+        with tempfile.TemporaryDirectory() as temporary:
+            compare(at_size(spread(folder, count), size, Path(temporary, "data")), detector, models, Path(temporary))
 
 
 if __name__ == "__main__":
