@@ -4,12 +4,13 @@ from stages.command import Params, run
 from vitdd import paths
 from vitdd.data.drivers import read_drivers
 from vitdd.data.ingest import ingest
+from vitdd.data.tree import Tree
 
 
 def main(params: Params) -> None:
     """Decode the driver data set into a manifest and a packed store."""
     config = params.ingest
-    listing = read_drivers(Path(config.data), config.camera, config.auc_split)
+    listing = read_drivers(Tree(Path(config.data)), config.camera, config.auc_split)
     ingest(Path(config.data), listing, paths.FRAMES, config.size, config.max_skipped, "activity")
 
 

@@ -6,6 +6,7 @@ from PIL import Image
 from vitdd.data.emotions import read_emotions
 from vitdd.data.ingest import ingest
 from vitdd.data.store import open_store
+from vitdd.data.tree import Tree
 from vitdd.errors import UserError
 from vitdd.labels import EMOTIONS
 
@@ -28,7 +29,7 @@ def test_affectnet_full_is_cropped_by_its_boxes(tmp_path, images):
     )
     write(root / "Manually_Annotated_file_lists/training.csv", header + text)
     write(root / "Manually_Annotated_file_lists/validation.csv", "1/c.TIFF,0,0,20,20,1;2;3,3,0,0\n")
-    ingest(root, read_emotions(root), tmp_path / "store", (16, 16), 0.5, "emotion")
+    ingest(root, read_emotions(Tree(root)), tmp_path / "store", (16, 16), 0.5, "emotion")
     store = open_store(tmp_path / "store")
     assert store.table.select("emotion", "official_split").rows() == [
         ("anger", "train"),
@@ -43,13 +44,13 @@ def test_affectnet_small(tmp_path):
         pictures(tmp_path, f"{folder}/images/{name}.jpg")
         (tmp_path / folder / "annotations").mkdir(exist_ok=True)
         np.save(tmp_path / folder / f"annotations/{name}_exp.npy", label)
-    assert labels(read_emotions(tmp_path)) == {"train_set/images/0.jpg": "fear", "val_set/images/0.jpg": "sad"}
+    assert labels(read_emotions(Tree(tmp_path))) == {"train_set/images/0.jpg": "fear", "val_set/images/0.jpg": "sad"}
 
 
 def test_affectnet_from_kaggle_reports_disagreements(tmp_path):
     pictures(tmp_path, "archive/Train/Anger/1.png", "archive/Test/happy/2.jpg", "archive/Train/Contempt/3.jpg")
     write(tmp_path / "archive/labels.csv", ",pth,label\n0,anger/1.png,surprise\n1,happy/2.jpg,happy\n")
-    listing = read_emotions(tmp_path)
+    listing = read_emotions(Tree(tmp_path))
     assert labels(listing) == {"archive/Train/Anger/1.png": "anger", "archive/Test/happy/2.jpg": "happy"}
     assert listing.disagreements == [{"path": "archive/Train/Anger/1.png", "reason": "labels.csv says surprise"}]
 
@@ -60,7 +61,7 @@ def test_affectnet_yolo(tmp_path, names):
     for number, split in enumerate(("train", "test", "valid")):
         pictures(tmp_path, f"{split}/images/a.b.png")
         write(tmp_path / f"{split}/labels/a.b.txt", f"{number} 0.5 0.5 1 1\n")
-    assert read_emotions(tmp_path).table().select("label", "official_split").rows() == [
+    assert read_emotions(Tree(tmp_path)).table().select("label", "official_split").rows() == [
         ("anger", "train"),
         ("happy", "val"),
     ]
@@ -74,7 +75,7 @@ def test_raf_db(tmp_path):
         "basic/Image/original/train_1.jpg",
     )
     write(tmp_path / "basic/EmoLabel/list_patition_label.txt", "train_1.jpg 1\ntest_1.jpg 7\n")
-    assert read_emotions(tmp_path).table().select("label", "official_split").rows() == [
+    assert read_emotions(Tree(tmp_path)).table().select("label", "official_split").rows() == [
         ("neutral", "test"),
         ("surprise", "train"),
     ]
@@ -91,11 +92,11 @@ def test_raf_db(tmp_path):
 )
 def test_folders(tmp_path, folders, order, expected):
     pictures(tmp_path, *(f"train/{folder}/1.jpg" for folder in folders))
-    found = labels(read_emotions(tmp_path, order))
+    found = labels(read_emotions(Tree(tmp_path), order))
     assert [found[f"train/{folder}/1.jpg"] for folder in folders] == expected.split()
 
 
 def test_folders_numbered_from_zero_are_ambiguous(tmp_path):
     pictures(tmp_path, *(f"{number}/1.jpg" for number in range(7)))
     with pytest.raises(UserError, match="--label-order"):
-        read_emotions(tmp_path)
+        read_emotions(Tree(tmp_path))

@@ -14,6 +14,7 @@ from vitdd import images, onnx_session, paths
 from vitdd.data.drivers import read_drivers
 from vitdd.data.ingest import ingest
 from vitdd.data.store import open_store
+from vitdd.data.tree import Tree
 from vitdd.errors import UserError
 from vitdd.faces import extract, packs
 from vitdd.faces.crop import choose
@@ -31,7 +32,7 @@ def test_the_drivers_face_is_the_one_in_the_drivers_place():
 def test_too_few_faces_stop_the_stage(tmp_path):
     for name in "ab":
         Image.new("RGB", (64, 48), "grey").save(picture(tmp_path / "data" / name / "1.jpg"))
-    ingest(tmp_path / "data", read_drivers(tmp_path / "data"), tmp_path / "frames", (16, 16), 0, "activity")
+    ingest(tmp_path / "data", read_drivers(Tree(tmp_path / "data")), tmp_path / "frames", (16, 16), 0, "activity")
     with pytest.raises(UserError, match=r"only 0% .* insightface"):
         extract.extract_faces(
             tmp_path / "data",

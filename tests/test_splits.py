@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from vitdd.data.drivers import read_drivers
 from vitdd.data.splits import STATE_FARM_TEST, split_frames, split_listing
+from vitdd.data.tree import Tree
 from vitdd.errors import UserError
 
 INFO = {"layout": "table", "official_by": "unknown", "synthetic": False}
@@ -83,7 +84,7 @@ def test_named_drivers():
 def test_the_full_state_farm_split(real_data, tmp_path):
     table = shutil.copy(real_data / "lists/state-farm-full.csv", tmp_path / "driver_imgs_list.csv")
     empty_files(tmp_path, (f"imgs/train/{code}/{name}" for _, code, name in pl.read_csv(table).rows()))
-    result = split_listing(read_drivers(tmp_path), split_config(val_drivers=[]))
+    result = split_listing(read_drivers(Tree(tmp_path)), split_config(val_drivers=[]))
     assert dict(result["split"].value_counts().rows()) == {"train": 15899, "test": 6525}
     assert sorted(drivers(result, "test")) == STATE_FARM_TEST
 
@@ -93,10 +94,10 @@ def test_the_full_auc_split(real_data, tmp_path):
         tmp_path, ("Camera 1/" + "/".join(row) for row in pl.read_csv(real_data / "lists/auc-v2-camera1.csv").rows())
     )
     for name, counts in (("official", (10555, 1123)), ("corrected", (10638, 1040))):
-        result = split_listing(read_drivers(tmp_path, auc_split=name), split_config(val_share=0))
+        result = split_listing(read_drivers(Tree(tmp_path), auc_split=name), split_config(val_share=0))
         assert tuple(len(result.filter(split=split)) for split in ("train", "test")) == counts
 
-    result = split_listing(read_drivers(tmp_path), split_config()).filter(pl.col("split") != "test")
+    result = split_listing(read_drivers(Tree(tmp_path)), split_config()).filter(pl.col("split") != "test")
     parts = result.with_columns(
         code=pl.col("path").str.extract(r"/(c\d)/"), n=pl.col("path").str.extract(r"(\d+)\.").cast(int)
     )

@@ -25,12 +25,12 @@ def check(
 
     tree, split = Tree(folder.expanduser()), None
     if kind == "faces":
-        listing = emotions.read_emotions(tree.root, label_order)
+        listing = emotions.read_emotions(tree, label_order)
     elif kind == "auto" and (faces := emotions.recognise(tree, label_order)):
         listing = faces
     else:
         params = current_params()
-        listing = drivers.read_drivers(tree.root, camera or params.ingest.camera, auc_split or params.ingest.auc_split)
+        listing = drivers.read_drivers(tree, camera or params.ingest.camera, auc_split or params.ingest.auc_split)
         split = params.split
     report = check.check(tree, listing, split)
     if as_json:

@@ -18,12 +18,13 @@ def evaluate(
     """Score an exported model on another data set, as JSON."""
     from vitdd.data.drivers import read_drivers
     from vitdd.data.splits import split_listing
+    from vitdd.data.tree import Tree
     from vitdd.evaluation.transfer import score_elsewhere
     from vitdd.runtime.predictor import Predictor
     from vitdd.workspace.settings import current_params
 
     predictor, params = Predictor(model, gpu=gpu), current_params()
-    listing = read_drivers(folder, camera or params.ingest.camera, auc_split or params.ingest.auc_split)
+    listing = read_drivers(Tree(folder), camera or params.ingest.camera, auc_split or params.ingest.auc_split)
     table = listing.table()
     if test_only:
         table = table.filter(split_listing(listing, params.split)["split"] == "test")

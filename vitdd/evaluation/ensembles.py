@@ -15,7 +15,7 @@ from vitdd.labels import ACTIVITIES
 from vitdd.runtime.table_files import write_rows
 
 
-def build_ensemble(config: Ensemble, runs: Path, out: Path) -> Predictions:
+def build_ensemble(config: Ensemble, runs: Path, out: Path) -> None:
     members = [Predictions.read(runs / name) for name in config.runs]
     first = members[0]
     for name, member in zip(config.runs, members, strict=True):
@@ -39,7 +39,6 @@ def build_ensemble(config: Ensemble, runs: Path, out: Path) -> Predictions:
     ensemble.write(out)
     write_json(out / paths.MEMBERS, {"runs": config.runs, "method": config.method})
     _write_submission(ensemble.where("split", "unlabelled"), out / "submission.csv")
-    return ensemble
 
 
 def _write_submission(unlabelled: Predictions, path: Path) -> None:

@@ -1,6 +1,7 @@
 """Exporting a run, and scoring the very file that is written."""
 
 import base64
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from vitdd.evaluation.metrics import rounded, scores
 from vitdd.evaluation.predictions import Predictions
 from vitdd.export.config import Export
 from vitdd.export.graph import Deployed, to_onnx
-from vitdd.export.novelty import Novelty, WithScene, threshold
+from vitdd.export.novelty import fit_novelty, threshold
 from vitdd.export.quantise import milliseconds, to_int8
 from vitdd.files import atomic, stamp
 from vitdd.labels import EMOTIONS, NO_FACE
@@ -24,9 +25,8 @@ from vitdd.runs.inputs import Dataset, examples
 from vitdd.runtime.blocked import is_blocked
 from vitdd.runtime.model_file import run_one
 from vitdd.runtime.seal import sealed
-from vitdd.training.examples import Examples, Pixels
+from vitdd.training.examples import Examples
 from vitdd.training.hardware import Hardware
-from vitdd.training.infer import infer
 
 NOVELTY_FRAMES = 1500
 SAMPLES = 16
@@ -49,13 +49,13 @@ def export_run(
     spread = np.linspace(0, len(train) - 1, SAMPLES).astype(int)
     samples = {name: pixels.read(spread) for name, pixels in (("frame", train.frames), ("face", train.faces)) if pixels}
     arrays = {name: sample.numpy() for name, sample in samples.items()}
-    novelty = _fit_novelty(run, train, trained["settings"]["augment"]["mirror"] > 0, hardware)
-    proto, parity = to_onnx(Deployed(model, calibrated["temperature"], novelty), samples)
+    # A copy of the model, since fitting may round its weights.
+    novelty = fit_novelty(copy.deepcopy(model), train, trained["settings"]["augment"]["mirror"] > 0, hardware)
+    proto, session, parity = to_onnx(Deployed(model, calibrated["temperature"], novelty), samples)
 
     # Without validation frames the threshold comes from training frames, and errs toward unfamiliar.
     fitting = val if len(val) else train
-    session, precision = create_session(proto.SerializeToString()), "fp32"
-    outputs = _run(session, fitting)
+    outputs, precision = _run(session, fitting), "fp32"
     if config.int8_max_loss is not None and len(val):
         small = to_int8(proto, arrays, spec.kind == "vitdd")
         quick = create_session(small.SerializeToString())
@@ -97,23 +97,6 @@ def export_run(
         "megabytes": round(out.stat().st_size / 1e6, 1),
     }
     return rounded(result) | size, milliseconds(session, arrays)
-
-
-def _fit_novelty(run: Path, train: Examples, mirror: bool, hardware: Hardware) -> Novelty:
-    """A model that was trained on mirror images finds them familiar too."""
-    flipped = (np.arange(len(train)) % 2 == 1) & mirror
-
-    def view(pixels: Pixels) -> Pixels:
-        array = pixels.read(np.arange(len(train))).numpy()
-        array[flipped] = array[flipped, :, ::-1]
-        return Pixels([array], np.arange(len(train)))
-
-    # Its own copy of the model, since `infer` may round the weights.
-    model, _ = load_model(run / paths.WEIGHTS)
-    outputs = infer(
-        WithScene(model), Examples(view(train.frames), train.labels, train.faces and view(train.faces)), hardware
-    )
-    return Novelty(outputs["scene"], 2 * train.labels + flipped)
 
 
 def _run(session: Any, rows: Examples) -> dict[str, np.ndarray]:

@@ -31,8 +31,8 @@ class Deployed(nn.Module):
         return results + ([outputs["emotion"].softmax(1)] if "emotion" in outputs else [])
 
 
-def to_onnx(deployed: Deployed, samples: dict[str, Tensor]) -> tuple[onnx.ModelProto, float]:
-    """The graph, and how far its outputs are from torch's on the samples."""
+def to_onnx(deployed: Deployed, samples: dict[str, Tensor]) -> tuple[onnx.ModelProto, Any, float]:
+    """The graph, a session for it, and how far its outputs are from torch's on the samples."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program: Any = torch.onnx.export(
@@ -50,11 +50,12 @@ def to_onnx(deployed: Deployed, samples: dict[str, Tensor]) -> tuple[onnx.ModelP
         del part.metadata_props[:]
     del proto.graph.value_info[:]
 
-    actual = create_session(proto.SerializeToString()).run(None, {name: x.numpy() for name, x in samples.items()})
+    session = create_session(proto.SerializeToString())
+    actual = session.run(None, {name: x.numpy() for name, x in samples.items()})
     with torch.no_grad():
         expected = [output.numpy() for output in deployed(*samples.values())]
     gap = float(np.max([(abs(a - b) / abs(b).clip(1)).max() for a, b in zip(actual, expected, strict=True)]))
     if not gap <= PARITY:
         backbone = deployed.model.spec.backbone
         raise UserError(f"The ONNX graph of {backbone} differs from torch by {gap:.2g}. Choose another backbone.")
-    return proto, gap
+    return proto, session, gap

@@ -9,6 +9,9 @@ from torch.nn import functional as F
 
 from vitdd.models.base import Model, Outputs
 from vitdd.models.vitdd import ViTDD
+from vitdd.training.examples import Examples, Pixels
+from vitdd.training.hardware import Hardware
+from vitdd.training.infer import infer
 
 SHRINKAGE = 0.1
 
@@ -65,6 +68,21 @@ class Novelty(nn.Module):
 
     def forward(self, scene: Tensor) -> Tensor:
         return ((scene @ self.whiten)[:, None] - self.centres).square().mean(2).amin(1).sqrt()
+
+
+def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware) -> Novelty:
+    """A model that was trained on mirror images finds them familiar too."""
+    flipped = (np.arange(len(train)) % 2 == 1) & mirror
+
+    def view(pixels: Pixels) -> Pixels:
+        array = pixels.read(np.arange(len(train))).numpy()
+        array[flipped] = array[flipped, :, ::-1]
+        return Pixels([array], np.arange(len(train)))
+
+    outputs = infer(
+        WithScene(model), Examples(view(train.frames), train.labels, train.faces and view(train.faces)), hardware
+    )
+    return Novelty(outputs["scene"], 2 * train.labels + flipped)
 
 
 def threshold(scores: np.ndarray, margin: float) -> float:

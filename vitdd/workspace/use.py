@@ -51,7 +51,7 @@ def real_settings(choices: Choices) -> dict[str, Any]:
     """The changes to params.yaml. Prints what it found."""
     params, data = load_params(paths.PARAMS), _input(choices.data)
     camera, auc_split = choices.camera or params.ingest.camera, choices.auc_split or params.ingest.auc_split
-    drivers = read_drivers(data, camera, auc_split)
+    drivers = read_drivers(Tree(data), camera, auc_split)
     split = split_listing(drivers, replace(params.split, by=choices.split))["split"]
     _describe(drivers, ", ".join(f"{(split == name).sum()} {name}" for name in ("train", "val", "test")))
 
@@ -61,8 +61,9 @@ def real_settings(choices: Choices) -> dict[str, Any]:
     if choices.recipe == "paper":
         changes |= _paper(data, drivers, recipe("paper")["ingest.size"][0])
     if choices.faces:
-        _describe(read_emotions(faces := _input(choices.faces), choices.label_order), "for the teacher")
-        changes["ingest_faces.data"] = str(faces)
+        faces = Tree(_input(choices.faces))
+        _describe(read_emotions(faces, choices.label_order), "for the teacher")
+        changes["ingest_faces.data"] = str(faces.root)
     if choices.unlabelled:
         changes["unlabelled.data"] = str(Tree(_input(choices.unlabelled)).root)
     if choices.teacher:
@@ -86,10 +87,10 @@ def _input(path: Path) -> Path:
 def _describe(listing: Listing, use: str) -> None:
     drivers = {row["driver"] for row in listing.rows} - {None}
     print(f"{listing.layout}: {len(listing.rows)} images" + f" of {len(drivers)} drivers" * bool(drivers) + f" ({use})")
-    for note in listing.notes + [f"{len(listing.skipped)} images are unusable; see `vitdd check`."] * bool(
-        listing.skipped
-    ):
+    for note in listing.notes:
         print("Note:", note)
+    if listing.skipped:
+        print(f"Note: {len(listing.skipped)} images are unusable; see `vitdd check`.")
 
 
 def _detector(name: str) -> dict[str, str]:

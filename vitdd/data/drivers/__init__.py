@@ -1,7 +1,5 @@
 """Driver data sets. Each reader returns None for a folder that is not its layout."""
 
-from pathlib import Path
-
 from vitdd.data.drivers import auc, hundred_driver, own, state_farm
 from vitdd.data.listing import Listing
 from vitdd.data.tidy import tidy
@@ -9,8 +7,7 @@ from vitdd.data.tree import Tree
 from vitdd.errors import UserError
 
 
-def read_drivers(root: Path, camera: int = 1, auc_split: str = "official") -> Listing:
-    tree = Tree(root)
+def read_drivers(tree: Tree, camera: int = 1, auc_split: str = "official") -> Listing:
     listing = (
         state_farm.read(tree)
         or auc.read(tree, camera, auc_split == "corrected")
@@ -20,6 +17,6 @@ def read_drivers(root: Path, camera: int = 1, auc_split: str = "official") -> Li
     )
     if listing is None:
         raise UserError(
-            f"{root} has no labels. Put the images in a folder for each class, or add a table of path and class."
+            f"{tree.root} has no labels. Put the images in a folder for each class, or add a table of path and class."
         )
     return tidy(tree, listing)

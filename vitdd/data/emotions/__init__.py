@@ -1,7 +1,5 @@
 """Face data sets for the teacher. Each reader returns None for a folder that is not its layout."""
 
-from pathlib import Path
-
 from vitdd.data.emotions import affectnet, folders, raf_db, yolo
 from vitdd.data.listing import Listing
 from vitdd.data.tidy import tidy
@@ -21,7 +19,9 @@ def recognise(tree: Tree, label_order: str | None) -> Listing | None:
     return listing and tidy(tree, listing)
 
 
-def read_emotions(root: Path, label_order: str | None = None) -> Listing:
-    if (listing := recognise(Tree(root), label_order)) is None:
-        raise UserError(f"{root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}.")
+def read_emotions(tree: Tree, label_order: str | None = None) -> Listing:
+    if (listing := recognise(tree, label_order)) is None:
+        raise UserError(
+            f"{tree.root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}."
+        )
     return listing
