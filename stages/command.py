@@ -22,8 +22,9 @@ from vitdd.paths import PARAMS, optional
 
 __all__ = ["Params", "run"]
 
-# Read when timm loads, which each stage does after importing this.
+# Read when timm and torch load, which each stage does after importing this.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")  # Else each attempt to reach another machine prints a C++ stack.
 # Searching torch's objects for garbage, as it loads and again at exit, takes over a second a stage.
 gc.disable()
 

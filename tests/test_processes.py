@@ -67,7 +67,7 @@ def assert_same_training(path, alone):
 
 def test_two_processes_match_one(workspace, alone):
     update_params(SETTINGS | {"compute.processes": 2})
-    stage(workspace, "student")
+    assert "Warning" not in stage(workspace, "student").stderr
     assert_same_training(WEIGHTS, alone)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 
 from vitdd.errors import UserError
@@ -20,7 +21,6 @@ def launch(compute: Compute, module: str, arguments: list[str]) -> None:
     meeting = _meeting(compute)
     # torchrun would give each process one thread.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, cores() // compute.processes)))
-    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")  # It prints a C++ stack for each attempt to connect.
 
     from torch.distributed import DistError, run
     from torch.distributed.elastic.multiprocessing.api import SignalException
@@ -28,6 +28,8 @@ def launch(compute: Compute, module: str, arguments: list[str]) -> None:
 
     # A process that fails gives its own reason, which torchrun's report would bury.
     logging.disable(logging.ERROR)
+    # Python's handler could not end the wait for other machines. torchrun sets its own once they have met.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         run.main([f"--nproc-per-node={compute.processes}", *meeting, "-m", module, *arguments])
     except SignalException:

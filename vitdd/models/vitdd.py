@@ -41,15 +41,15 @@ class ViTDD(Model):
         tokens = prefix[:, :1].repeat(1, 2 if spec.emotions else 1, 1)
         tokens[:, 1:] += 0.02 * torch.randn_like(tokens[:, 1:])  # Equal tokens would attend alike.
         self.class_tokens = nn.Parameter(tokens)
-        self.registers = nn.Parameter(prefix[:, 1:].clone()) if prefix.shape[1] > 1 else None
-        self.frame_pos = nn.Parameter(positions.clone())
+        self.registers = _parameter(prefix[:, 1:]) if prefix.shape[1] > 1 else None
+        self.frame_pos = _parameter(positions)
 
         if spec.face_size:
             side = spec.face_size // self.frame_proj.stride[0]
             self.face_proj = copy.deepcopy(self.frame_proj)
             if not spec.copy_face_projection:
                 self.face_proj.reset_parameters()
-            self.face_pos = nn.Parameter(resample_abs_pos_embed(positions, [side, side], list(self.grid), 0).clone())
+            self.face_pos = _parameter(resample_abs_pos_embed(positions, [side, side], list(self.grid), 0))
 
     def tokens(self, frame: Tensor, face: Tensor | None) -> Tensor:
         """(B, tokens, width). The face crop is averaged down to the model's face size."""
@@ -82,6 +82,11 @@ class ViTDD(Model):
         for parameter in self.blocks.parameters():
             if not parameter.requires_grad:
                 parameter.data = parameter.data.bfloat16()
+
+
+def _parameter(values: Tensor) -> nn.Parameter:
+    """A copy laid out as its gradient will be, which a slice's plain clone is not."""
+    return nn.Parameter(values.clone(memory_format=torch.contiguous_format))
 
 
 def _plain_vit(spec: Spec, pretrained: bool) -> Any:

@@ -64,9 +64,19 @@ def choose(compute: Compute) -> Hardware:
         device, bf16 = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()
         _keep_freed_memory()
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized():
-        dist.init_process_group("nccl" if cuda else "gloo")
+        _join("nccl" if cuda else "gloo")
     group = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
     return Hardware(device, bf16 and compute.precision == "auto", compute.compile, *group)
+
+
+def _join(backend: str) -> None:
+    try:
+        dist.init_process_group(backend)
+    except RuntimeError as error:
+        raise UserError(
+            f"The processes could not connect ({str(error).splitlines()[0]}). On each machine, set "
+            f"{backend.upper()}_SOCKET_IFNAME to the network interface that reaches the others."
+        ) from None
 
 
 def _keep_freed_memory() -> None:
