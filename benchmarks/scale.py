@@ -22,9 +22,9 @@ def show(name: str, *costs: tuple[float, float]) -> None:
 
 
 @app.command()
-def frames(small: int = 4000, large: int = 40_000) -> None:
-    """The whole pipeline at two numbers of frames."""
-    with workspace(small, FEW_FACES) as first, workspace(large, FEW_FACES) as second:
+def frames(detector: Path, small: int = 4000, large: int = 40_000) -> None:
+    """The whole pipeline at two numbers of frames. DETECTOR is an SCRFD file."""
+    with workspace(small, FEW_FACES, detector) as first, workspace(large, FEW_FACES, detector) as second:
         for (name, before), (_, after) in zip(build(first), build(second), strict=True):
             show(name, before, after)
 

@@ -23,17 +23,19 @@ SETTINGS: dict[str, Any] = {
     "ingest_faces.data": "data/faces",
     "ingest_faces.size": 112,
     "student.face_size": 16,
-    "faces.min_found": 0,
+    # The cascade is slow, so unless a detector is given it searches too little to find anything.
     "faces.detect_size": 64,
+    "faces.min_found": 0,
 }
 
 
 @contextmanager
-def workspace(frames: int, faces: int) -> Iterator[Path]:
+def workspace(frames: int, faces: int, detector: Path | None = None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         measure("vitdd", "init", folder)
-        update_params(SETTINGS, folder / paths.PARAMS)
+        detection = {"faces.detector_file": str(detector.absolute()), "faces.detect_size": 288} if detector else {}
+        update_params(SETTINGS | detection, folder / paths.PARAMS)
         draw_drivers(folder / SETTINGS["ingest.data"], frames)
         draw_faces(folder / SETTINGS["ingest_faces.data"], faces)
         yield folder

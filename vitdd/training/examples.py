@@ -1,5 +1,6 @@
 """The rows that a model trains or predicts on, as views of memory-mapped stores."""
 
+import mmap
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,6 +26,7 @@ class Pixels:
         out = np.empty((len(rows), *self.shape[1:]), np.uint8)
         for array in self.arrays:
             inside = (rows >= 0) & (rows < len(array))
+            _request(array, rows[inside])
             out[inside] = array[rows[inside]]
             rows = rows - len(array)
         return torch.from_numpy(out)
@@ -61,6 +63,15 @@ class Examples:
         faces = self.faces + other.faces if self.faces and other.faces else None
         labels = np.concatenate([self.labels, other.labels])
         return Examples(self.frames + other.frames, labels, faces, source=self.source + other.source)
+
+
+def _request(array: np.ndarray, rows: np.ndarray) -> None:
+    """Ask for just these rows, all at once. Page faults would read far around each, one after another."""
+    if isinstance(array.base, mmap.mmap) and hasattr(mmap, "MADV_WILLNEED"):
+        size = array.strides[0]
+        for start in (rows * size).tolist():
+            before = start % mmap.PAGESIZE
+            array.base.madvise(mmap.MADV_WILLNEED, start - before, size + before)
 
 
 def upload(tensor: Tensor, device: torch.device) -> Tensor:
