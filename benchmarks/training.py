@@ -1,7 +1,9 @@
 """Training and batch inference against two plain loops, with the same networks and sizes on each side."""
 
+import multiprocessing
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,6 @@ import typer
 from PIL import Image
 from torch.nn import functional as F
 from torch.utils.data import DataLoader
-from tqdm import tqdm
 
 from benchmarks.plain import Jpegs, PlainViTDD
 from benchmarks.timing import report, steady_rate
@@ -72,7 +73,10 @@ def plain_steps(work: Work, device: torch.device, batch: int, tuned: bool) -> It
             Image.fromarray(np.random.default_rng(0).integers(0, 255, (60, 80, 3), np.uint8)).resize(size).save(file)
         # Too many to run out, so that the workers keep loading while steps are timed.
         data = Jpegs(*files, 10**8, vit.input_size, vit.face_size, train=work.config is not None)
-        loader = DataLoader(data, batch, num_workers=cores() if tuned else 4, pin_memory=device.type == "cuda")
+        workers = cores() if tuned else 4
+        loader = DataLoader(
+            data, batch, num_workers=workers, pin_memory=device.type == "cuda", multiprocessing_context="fork"
+        )
         for loaded in loader:
             frame, face, label = (tensor.to(device, non_blocking=True) for tensor in loaded)
             with torch.autocast(device.type, torch.bfloat16, enabled=tuned):
@@ -119,25 +123,24 @@ def our_steps(work: Work, hardware: Hardware, batch: int) -> Iterator[int]:
             yield batch
 
 
-def main(only: list[str] | None = None, seconds: float = 10) -> None:
-    """--only takes names such as paper-student."""
-    every = works("cpu") | works("best") | works("paper")
-    chosen = {name: every[name] for name in only or every if name not in UNLIKE + REPEATED}
+def compare(name: str, work: Work, seconds: float) -> None:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
     batch = AUTHORS_BATCH if device.type == "cuda" else CPU_MICRO_BATCH
-    # The baselines run first: choosing the hardware tunes this process's allocator.
-    plain = {
-        name: {
-            "authors": steady_rate(plain_steps(work, device, AUTHORS_BATCH, tuned=False), seconds, wait),
-            "tuned": steady_rate(plain_steps(work, device, batch, tuned=True), seconds, wait),
-        }
-        for name, work in tqdm(chosen.items(), "baselines")
-    }
+    authors = steady_rate(plain_steps(work, device, AUTHORS_BATCH, tuned=False), seconds, wait)
+    tuned = steady_rate(plain_steps(work, device, batch, tuned=True), seconds, wait)
     hardware = choose(recipe_params("paper").compute)
-    print(f"{hardware.name}; batch {batch}")
-    for name, work in chosen.items():
-        report(name, steady_rate(our_steps(work, hardware, batch), seconds, wait), **plain[name])
+    ours = steady_rate(our_steps(work, hardware, batch), seconds, wait)
+    report(f"{name} ({hardware.name}, batch {batch})", ours, authors=authors, tuned=tuned)
+
+
+def main(only: list[str] | None = None, seconds: float = 10) -> None:
+    """--only takes names such as paper-student."""
+    every = works("cpu") | works("best") | works("paper")
+    for name in only or [name for name in every if name not in UNLIKE + REPEATED]:
+        # A process for each: choosing the hardware tunes the allocator, which the next baselines must not inherit.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            process.submit(compare, name, every[name], seconds).result()
 
 
 if __name__ == "__main__":
