@@ -47,6 +47,5 @@ def build(folder: Path) -> Iterator[tuple[str, tuple[float, float]]]:
         if "foreach" not in stage:
             yield name, measure(sys.executable, "-m", f"stages.{name}", folder=folder)
     yield "DVC's hashing and caching", measure("dvc", "commit", "--force", folder=folder)
+    measure("dvc", "status", "--quiet", folder=folder)  # It fails if a stage is stale.
     yield "dvc repro with nothing to do", measure("dvc", "repro", folder=folder)
-    # This fails if that repro had any reason to run a stage.
-    measure("dvc", "status", "--quiet", folder=folder)
