@@ -79,9 +79,10 @@ def test_two_machines_resume_after_a_kill_and_only_the_first_writes(machines, al
     launchers = start(machines, PYTHONPATH=str(eager))
     while launchers[0].poll() is None and not list(machines[0].glob(".vitdd/[!.]*.safetensors")):
         time.sleep(0.01)
-    for worker in [child for launcher in launchers for child in launcher.children()]:
+    for worker in launchers[1].children():
         worker.kill()
-    assert "ended by SIGKILL" in one_line_error(finish(launchers)[0])
+    first, second = finish(launchers)
+    assert "Another training process" in one_line_error(first) and "ended by SIGKILL" in one_line_error(second)
 
     first, second = finish(start(machines))
     assert first.returncode == second.returncode == 0 and "Resuming from step" in first.stderr

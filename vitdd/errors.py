@@ -19,6 +19,8 @@ def describe(error: BaseException) -> str | None:
         return "The disk is full. Free some space and run the command again."
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return "Out of memory. In training, lower this stage's micro_batch in params.yaml; the batch is accumulated."
+    if isinstance(error, RuntimeError) and "gloo/transport" in str(error):
+        return "Another training process has stopped. Look at its message, then run the same commands to go on."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}. Check the path and its permissions."
     return None

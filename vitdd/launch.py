@@ -36,6 +36,7 @@ def launch(compute: Compute, module: str, arguments: list[str]) -> None:
         raise KeyboardInterrupt from None
     except ChildFailedError as error:
         if (failure := error.get_first_failure()[1]).exitcode < 0:
+            print(file=sys.stderr)  # Its progress bar never ended its line.
             raise UserError(
                 f"A training process was ended by {failure.signal_name()}, perhaps for lack of memory. "
                 "Run the same command to go on."

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import torch
@@ -86,12 +86,13 @@ def fit(
     stepper = Stepper(model, loss, config, hardware, compiled)
     checkpoint = Checkpoint(key, model, stepper.optimizer, writer=hardware.rank == 0)
 
-    with checkpoint.held():
+    with checkpoint.held(), ExitStack() as stack:
         progress = checkpoint.restore()
         interval = 0.5 if sys.stderr.isatty() else 15
         bar = tqdm(
             None, name, steps, initial=progress.step, unit="step", mininterval=interval, disable=hardware.rank > 0
         )
+        stack.callback(bar.close)  # On a failure too, so that the message gets a line of its own.
         while len(progress.history) < config.epochs and not _out_of_patience(progress.history, config):
             epoch = len(progress.history)
             total = torch.tensor(progress.epoch_loss, device=hardware.device)
@@ -117,7 +118,6 @@ def fit(
             bar.set_postfix(row[0], refresh=False)
             if config.patience and _best_epoch(progress.history) == epoch + 1:
                 progress.best = {name: tensor.clone() for name, tensor in changing(model).items()}
-        bar.close()
         model.load_state_dict(progress.best, strict=False)
     return progress.history
 
