@@ -2,6 +2,7 @@
 
 import multiprocessing
 import tempfile
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -124,6 +125,7 @@ def our_steps(work: Work, hardware: Hardware, batch: int) -> Iterator[int]:
 
 
 def compare(name: str, work: Work, seconds: float) -> None:
+    warnings.filterwarnings("ignore", "This DataLoader will create")  # The authors' four, on fewer cores.
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
     batch = AUTHORS_BATCH if device.type == "cuda" else CPU_MICRO_BATCH
