@@ -9,7 +9,7 @@ import typer
 
 from benchmarks.inputs import write_clip
 from benchmarks.timing import seconds
-from benchmarks.workspace import build, workspace
+from benchmarks.workspace import FEW_FACES, FEW_FRAMES, build, workspace
 from vitdd import images, paths
 from vitdd.manifests import read_manifest, write_manifest
 
@@ -32,7 +32,7 @@ COMMANDS = (
 
 
 def times(frames: int, rows: int) -> Iterator[float]:
-    with workspace(frames, 700) as folder:
+    with workspace(frames, FEW_FACES) as folder:
         list(build(folder))
         write_clip(folder / "data/second.mp4", [images.load(folder / IMAGE)], 30)
         for command in COMMANDS:
@@ -49,7 +49,7 @@ def _inspect(folder: Path, rows: int) -> float:
     return seconds("vitdd", "inspect", folder=folder)
 
 
-def main(small: int = 400, large: int = 22_000, rows: int = 1_000_000) -> None:
+def main(small: int = FEW_FRAMES, large: int = 22_000, rows: int = 1_000_000) -> None:
     python = seconds(sys.executable, "-c", "pass")
     names = [*COMMANDS, f"vitdd inspect, 25,000 and {rows:,} rows"]
     print(f"{small:,} and {large:,} frames; Python starts in {python:.3f} s")

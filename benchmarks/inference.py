@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -36,20 +36,20 @@ def papers_way(pictures: Iterable[Any], detector_file: Path, bf16: bool) -> Iter
         yield 1
 
 
-def baselines(files: list[Path], detector: Path) -> dict[str, float]:
-    """`files` are JPEGs, or one video."""
-
-    def pictures() -> Iterator[Any]:
-        for file in files:
-            capture = cv2.VideoCapture(str(file)) if file.suffix == ".mp4" else None
-            yield from (capture.read()[1] for _ in range(BASELINE_FRAMES)) if capture else [cv2.imread(str(file))]
-
+def baselines(pictures: Callable[[], Iterable[Any]], detector: Path) -> dict[str, float]:
     return {name: rate(papers_way(pictures(), detector, name == "bf16"), 2) for name in ("paper", "bf16")}
+
+
+def video_frames(clip: Path) -> Iterator[Any]:
+    capture = cv2.VideoCapture(str(clip))
+    while capture.grab():
+        yield capture.retrieve()[1]
 
 
 def compare(files: list[Path], detector: Path, models: list[Path], out: Path) -> None:
     write_clip(clip := out / "clip.mp4", [images.load(file) for file in files[:30]], len(files))
-    stills, footage = baselines(files, detector), baselines([clip], detector)
+    stills = baselines(lambda: (cv2.imread(str(file)) for file in files), detector)
+    footage = baselines(lambda: video_frames(clip), detector)
     imports = seconds(sys.executable, "-c", "import insightface, timm")
     for model in models:
         predictor = Predictor(model)

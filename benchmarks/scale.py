@@ -8,11 +8,10 @@ import typer
 
 from benchmarks.inputs import write_clip
 from benchmarks.timing import measure
-from benchmarks.workspace import build, workspace
+from benchmarks.workspace import FEW_FACES, FEW_FRAMES, build, workspace
 from vitdd import images
 
 app = typer.Typer(add_completion=False)
-FEW_FRAMES, FEW_FACES = 400, 700
 
 
 def show(name: str, *costs: tuple[float, float]) -> None:

@@ -14,6 +14,7 @@ from benchmarks.timing import measure
 from vitdd import paths
 from vitdd.workspace.settings import TEMPLATE, update_params
 
+FEW_FRAMES, FEW_FACES = 400, 700
 TINY = {"backbone": "test_vit", "pretrained": False, "epochs": 1, "layers": "head", "batch_size": 256}
 SETTINGS: dict[str, Any] = {
     **{f"{section}.{key}": value for section in ("student", "teacher", "distill") for key, value in TINY.items()},
