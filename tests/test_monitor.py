@@ -48,6 +48,12 @@ def test_joined_recordings_keep_counting(tmp_path, image):
     assert [time for time, _ in Video(str(tmp_path / "joined.ts")).frames()] == pytest.approx(np.arange(20) / 10)
 
 
+def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
+    path = record(tmp_path / "clip.mkv", Image.new("RGB", (64, 48)), [0, 100])
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4\xfff"))
+    assert len(list(Video(str(path)).frames())) == 2
+
+
 @pytest.mark.parametrize("rotation", [90, -90, 180])
 def test_rotation_tags(tmp_path, image, rotation):
     path = record(tmp_path / "clip.mp4", image.rotate(-rotation, expand=True), [0, 100], rotation)

@@ -29,9 +29,7 @@ class Video:
                 driver, device = CAMERAS[sys.platform]
                 self.container = av.open(device.format(source) if source.isdecimal() else source, format=driver)
             else:  # A playlist in disguise must not make FFmpeg fetch anything.
-                self.container = av.open(
-                    f"file:{source}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-                )
+                self.container = av.open(f"file:{source}", options={"protocol_whitelist": "file"})
         except av.FFmpegError as error:
             remedy = (
                 "Check that it is connected and free."
