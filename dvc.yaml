@@ -1,65 +1,60 @@
-# Each stage lists its inputs, then the code that it imports; tests/test_dvc_deps.py keeps the two in step.
+# Each stage lists its inputs, then its code. Resuming reads the code from here too.
 stages:
   demo:
-    foreach: ${demo.sets}
-    do:
-      cmd: python -m stages.demo
-      deps: [stages/demo.py, vitdd/demo, vitdd/labels.py, vitdd/paths.py]
-      params: [demo]
-      outs: [artifacts/demo]
+    cmd: python -m stages.demo
+    deps: [stages/demo.py, vitdd/base, vitdd/demo]
+    params: [demo]
+    outs: [artifacts/demo]
+
+  inventory:
+    cmd: python -m stages.inventory
+    always_changed: false  # vitdd sets this to true while any input is your own
+    deps: [artifacts/demo, stages/inventory.py, vitdd/base, vitdd/media, vitdd/ingest]
+    params: [ingest.data, ingest_faces.data, unlabelled.data, variants, baselines]
+    outs: [{artifacts/inventory: {persist: true}}]  # so that DVC never restores it from its run cache
 
   ingest:
     cmd: python -m stages.ingest
-    deps: [
-      "${ingest.data}", stages/ingest.py, vitdd/data/drivers, vitdd/data/duplicates.py, vitdd/data/ingest.py,
-      vitdd/data/listing.py, vitdd/data/store.py, vitdd/data/tables.py, vitdd/data/tidy.py, vitdd/data/tree.py,
-      vitdd/files.py, vitdd/images.py, vitdd/labels.py, vitdd/manifests.py, vitdd/parallel.py, vitdd/paths.py]
+    deps: [artifacts/inventory/ingest.data, stages/ingest.py, vitdd/base, vitdd/media, vitdd/store, vitdd/ingest]
     params: [ingest]
     outs: [artifacts/frames]
 
   ingest_faces:
     cmd: python -m stages.ingest_faces
     deps: [
-      "${ingest_faces.data}", stages/ingest_faces.py, vitdd/data/duplicates.py, vitdd/data/emotions,
-      vitdd/data/ingest.py, vitdd/data/listing.py, vitdd/data/store.py, vitdd/data/tables.py, vitdd/data/tidy.py,
-      vitdd/data/tree.py, vitdd/files.py, vitdd/images.py, vitdd/labels.py, vitdd/manifests.py, vitdd/parallel.py,
-      vitdd/paths.py]
+      artifacts/inventory/ingest_faces.data,
+      stages/ingest_faces.py, vitdd/base, vitdd/media, vitdd/store, vitdd/ingest]
     params: [ingest_faces]
     outs: [artifacts/emotion_faces]
 
   faces:
     cmd: python -m stages.faces
     deps: [
-      artifacts/frames, "${faces.detector_file}", stages/faces.py, vitdd/data/store.py, vitdd/faces, vitdd/files.py,
-      vitdd/images.py, vitdd/manifests.py, vitdd/onnx_session.py, vitdd/parallel.py, vitdd/paths.py]
+      artifacts/frames, "${faces.detector_file}",
+      stages/faces.py, vitdd/base, vitdd/media, vitdd/store, vitdd/faces, vitdd/ingest]
     params: [faces, ingest_faces.size]
     outs: [artifacts/faces]
 
   unlabelled:
     cmd: python -m stages.unlabelled
     deps: [
-      "${unlabelled.data}", artifacts/faces/detector.onnx, stages/unlabelled.py, vitdd/data/duplicates.py,
-      vitdd/data/ingest.py, vitdd/data/listing.py, vitdd/data/store.py, vitdd/data/tables.py, vitdd/data/tree.py,
-      vitdd/faces/config.py, vitdd/faces/crop.py, vitdd/faces/detectors.py, vitdd/faces/extract.py, vitdd/files.py,
-      vitdd/images.py, vitdd/manifests.py, vitdd/onnx_session.py, vitdd/parallel.py, vitdd/paths.py]
+      artifacts/inventory/unlabelled.data, artifacts/frames, artifacts/faces,
+      stages/unlabelled.py, vitdd/base, vitdd/media, vitdd/store, vitdd/faces, vitdd/ingest]
     params: [unlabelled, faces, ingest.size, ingest.max_skipped, ingest_faces.size]
     outs: [artifacts/unlabelled]
 
   split:
     cmd: python -m stages.split
-    deps: [
-      artifacts/frames, stages/split.py, vitdd/data/config.py, vitdd/data/listing.py, vitdd/data/splits.py,
-      vitdd/data/store.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/paths.py]
+    deps: [artifacts/frames, stages/split.py, vitdd/base, vitdd/store]
     params: [split]
     outs: [artifacts/split.parquet]
 
   teacher:
     cmd: python -m stages.teacher
     deps: [
-      artifacts/emotion_faces, "${teacher.start_from}", stages/teacher.py, vitdd/data/store.py,
-      vitdd/evaluation/metrics.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models,
-      vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py, vitdd/runs/teacher.py, vitdd/runs/train.py,
-      vitdd/training]
+      artifacts/emotion_faces, "${teacher.start_from}",
+      stages/teacher.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation, vitdd/runs/common,
+      vitdd/runs/teacher.py]
     params: [teacher, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/teacher]
     metrics: [{reports/teacher.json: {cache: false}}]
@@ -67,10 +62,9 @@ stages:
   pseudo_labels:
     cmd: python -m stages.pseudo_labels
     deps: [
-      artifacts/frames, artifacts/faces, artifacts/teacher, stages/pseudo_labels.py, vitdd/data/store.py,
-      vitdd/evaluation/metrics.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models, vitdd/paths.py,
-      vitdd/runs/inputs.py, vitdd/runs/pseudo_labels.py, vitdd/training/config.py, vitdd/training/examples.py,
-      vitdd/training/hardware.py, vitdd/training/infer.py]
+      artifacts/frames, artifacts/faces, artifacts/teacher,
+      stages/pseudo_labels.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation,
+      vitdd/runs/common, vitdd/runs/pseudo_labels.py]
     params: [compute.device, compute.precision]
     outs: [artifacts/pseudo_labels.parquet]
 
@@ -78,9 +72,9 @@ stages:
     cmd: python -m stages.student
     deps: [
       artifacts/frames, artifacts/faces, artifacts/pseudo_labels.parquet, artifacts/split.parquet,
-      "${student.start_from}", stages/student.py, vitdd/data/store.py, vitdd/files.py, vitdd/labels.py,
-      vitdd/manifests.py, vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py,
-      vitdd/runs/student.py, vitdd/runs/train.py, vitdd/training]
+      "${student.start_from}",
+      stages/student.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/runs/common,
+      vitdd/runs/student.py]
     params: [lr, student, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/runs/student/model.safetensors]
 
@@ -88,12 +82,9 @@ stages:
     cmd: python -m stages.evaluate
     deps: [
       artifacts/frames, artifacts/faces, artifacts/unlabelled, artifacts/split.parquet,
-      artifacts/runs/student/model.safetensors, stages/evaluate.py, vitdd/csv_files.py, vitdd/data/config.py,
-      vitdd/data/listing.py, vitdd/data/splits.py, vitdd/data/store.py, vitdd/evaluation/calibration.py,
-      vitdd/evaluation/metrics.py, vitdd/evaluation/predictions.py, vitdd/evaluation/published.py,
-      vitdd/evaluation/summary.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models, vitdd/paths.py,
-      vitdd/runs/inputs.py, vitdd/runs/score.py, vitdd/training/config.py, vitdd/training/examples.py,
-      vitdd/training/hardware.py, vitdd/training/infer.py]
+      artifacts/runs/student/model.safetensors,
+      stages/evaluate.py, vitdd/base, vitdd/output, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation,
+      vitdd/runs/common, vitdd/runs/score.py, vitdd/results]
     params: [compute.device, compute.precision]
     outs: [
       artifacts/runs/student/predictions.parquet, artifacts/runs/student/features.npy, {reports/plots: {cache: false}}]
@@ -105,11 +96,9 @@ stages:
       cmd: python -m stages.variants ${key}
       deps: [
         artifacts/frames, artifacts/faces, artifacts/unlabelled, artifacts/pseudo_labels.parquet,
-        "${student.start_from}", stages/variants.py, vitdd/data/config.py, vitdd/data/listing.py,
-        vitdd/data/splits.py, vitdd/data/store.py, vitdd/evaluation/calibration.py, vitdd/evaluation/metrics.py,
-        vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models,
-        vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py, vitdd/runs/score.py, vitdd/runs/student.py,
-        vitdd/runs/train.py, vitdd/training]
+        "${student.start_from}", "artifacts/inventory/variants.${key}.start_from",
+        stages/variants.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation,
+        vitdd/runs/common, vitdd/runs/student.py, vitdd/runs/score.py]
       params: [
         "variants.${key}", lr, student, split, compute.device, compute.precision, compute.compile, compute.processes,
         compute.machines]
@@ -120,11 +109,9 @@ stages:
     do:
       cmd: python -m stages.baselines ${key}
       deps: [
-        artifacts/frames, artifacts/unlabelled, "${cnn.start_from}", stages/baselines.py, vitdd/data/config.py,
-        vitdd/data/listing.py, vitdd/data/splits.py, vitdd/data/store.py, vitdd/evaluation/calibration.py,
-        vitdd/evaluation/metrics.py, vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/labels.py,
-        vitdd/manifests.py, vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py,
-        vitdd/runs/score.py, vitdd/runs/train.py, vitdd/training]
+        artifacts/frames, artifacts/unlabelled, "${cnn.start_from}", "artifacts/inventory/baselines.${key}.start_from",
+        stages/baselines.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation,
+        vitdd/runs/common, vitdd/runs/baseline.py, vitdd/runs/score.py]
       params: [
         "baselines.${key}", cnn, split, compute.device, compute.precision, compute.compile, compute.processes,
         compute.machines]
@@ -133,10 +120,8 @@ stages:
   ensembles:
     cmd: python -m stages.ensembles
     deps: [
-      artifacts/runs, stages/ensembles.py, vitdd/csv_files.py, vitdd/evaluation/combine.py,
-      vitdd/evaluation/config.py, vitdd/evaluation/ensembles.py, vitdd/evaluation/metrics.py,
-      vitdd/evaluation/neighbours.py, vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/kaggle.py,
-      vitdd/labels.py, vitdd/manifests.py, vitdd/paths.py, vitdd/runtime/table_files.py]
+      artifacts/frames, artifacts/runs,
+      stages/ensembles.py, vitdd/base, vitdd/output, vitdd/store, vitdd/evaluation, vitdd/results]
     params: [ensembles]
     outs: [artifacts/ensembles]
 
@@ -144,24 +129,19 @@ stages:
     cmd: python -m stages.distill
     deps: [
       artifacts/frames, artifacts/faces, artifacts/unlabelled, artifacts/split.parquet, "${distill.teacher}",
-      "${distill.start_from}", stages/distill.py, vitdd/data/duplicates.py, vitdd/data/store.py,
-      vitdd/evaluation/calibration.py, vitdd/evaluation/combine.py, vitdd/evaluation/metrics.py,
-      vitdd/evaluation/predictions.py, vitdd/files.py, vitdd/images.py, vitdd/labels.py, vitdd/manifests.py,
-      vitdd/models, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/distill.py, vitdd/runs/inputs.py,
-      vitdd/runs/score.py, vitdd/runs/train.py, vitdd/training]
+      "${distill.start_from}",
+      stages/distill.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation, vitdd/runs/common,
+      vitdd/runs/edge.py, vitdd/runs/score.py]
     params: [distill, compute.device, compute.precision, compute.compile, compute.processes, compute.machines]
     outs: [artifacts/edge]
 
   export:
     cmd: python -m stages.export
     deps: [
-      artifacts/frames, artifacts/faces, artifacts/split.parquet, artifacts/runs/student, artifacts/edge,
-      stages/export.py, vitdd/data/config.py, vitdd/data/listing.py, vitdd/data/splits.py, vitdd/data/store.py,
-      vitdd/evaluation/metrics.py, vitdd/evaluation/predictions.py, vitdd/evaluation/published.py, vitdd/export,
-      vitdd/faces/detectors.py, vitdd/files.py, vitdd/images.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models,
-      vitdd/onnx_session.py, vitdd/parallel.py, vitdd/paths.py, vitdd/runs/inputs.py, vitdd/runtime/blocked.py,
-      vitdd/runtime/model_file.py, vitdd/runtime/seal.py, vitdd/training/config.py, vitdd/training/examples.py,
-      vitdd/training/hardware.py, vitdd/training/infer.py]
+      artifacts/frames, artifacts/faces, artifacts/split.parquet, artifacts/runs/student/model.safetensors,
+      artifacts/runs/student/predictions.parquet, artifacts/edge,
+      stages/export.py, vitdd/base, vitdd/media, vitdd/store, vitdd/faces, vitdd/runtime, vitdd/models,
+      vitdd/training, vitdd/evaluation, vitdd/runs/common, vitdd/export]
     params: [export, compute.device, compute.precision]
     outs: [artifacts/models]
     metrics: [{reports/export.json: {cache: false}}]
@@ -169,10 +149,8 @@ stages:
   compare:
     cmd: python -m stages.compare
     deps: [
-      artifacts/runs, artifacts/edge, artifacts/ensembles, stages/compare.py, vitdd/data/config.py,
-      vitdd/data/listing.py, vitdd/data/splits.py, vitdd/evaluation/comparison.py, vitdd/evaluation/metrics.py,
-      vitdd/evaluation/predictions.py, vitdd/evaluation/published.py, vitdd/files.py, vitdd/labels.py,
-      vitdd/manifests.py, vitdd/paths.py]
+      artifacts/runs, artifacts/edge, artifacts/ensembles,
+      stages/compare.py, vitdd/base, vitdd/store, vitdd/evaluation, vitdd/results]
     params: [variants, baselines, ensembles]
     outs: [reports/comparison.parquet, {reports/comparison.md: {cache: false}}]
 
@@ -180,13 +158,9 @@ stages:
     cmd: python -m stages.report
     deps: [
       artifacts/frames, artifacts/faces, artifacts/teacher, artifacts/pseudo_labels.parquet, artifacts/runs/student,
-      artifacts/models, reports/export.json, reports/comparison.parquet, vitdd/report/templates/base.html,
-      vitdd/report/templates/report.html, stages/report.py, vitdd/data/config.py, vitdd/data/listing.py,
-      vitdd/data/splits.py, vitdd/data/store.py, vitdd/evaluation/comparison.py, vitdd/evaluation/metrics.py,
-      vitdd/evaluation/predictions.py, vitdd/evaluation/published.py, vitdd/files.py, vitdd/git.py,
-      vitdd/inspection/queries.py, vitdd/labels.py, vitdd/manifests.py, vitdd/models, vitdd/paths.py,
-      vitdd/report/attention.py, vitdd/report/attention_figure.py, vitdd/report/figures.py, vitdd/report/pages.py,
-      vitdd/report/pictures.py, vitdd/report/report.py]
+      reports/export.json, reports/comparison.parquet,
+      stages/report.py, vitdd/base, vitdd/output, vitdd/store, vitdd/models, vitdd/evaluation, vitdd/results,
+      vitdd/report]
     outs: [reports/index.html, reports/figures]
 
 plots:

@@ -4,7 +4,7 @@
 lr: 0.0005  # the student's peak learning rate
 
 demo:
-  sets: [drawn]  # [] turns the stage off
+  sets: [drawn]  # [] draws nothing
   drivers: 12
   frames_per_class: 6  # for each driver
   faces_per_emotion: 60
@@ -28,7 +28,7 @@ faces:
   detector_file: stages/none  # an ONNX detector to use instead
   detect_size: 256  # the frame's long side during detection
   threshold: 0.3  # lowest detection score that counts
-  near: null  # [x, y] in 0..1: take the face closest to this point, not the largest
+  near: null  # [x, y] in 0..1: where the driver's face is; null: found from the frames
   min_found: 0.5  # stop if a smaller share of frames has a face
 
 unlabelled:

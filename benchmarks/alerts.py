@@ -8,7 +8,8 @@ import numpy as np
 import typer
 
 from benchmarks.robustness import held_out
-from vitdd import Predictor, paths
+from vitdd import Predictor
+from vitdd.base import paths
 from vitdd.runtime.policy import Policy, Watch
 
 SAFE_S, DISTRACTED_S, FPS = 40, 8, 10

@@ -10,8 +10,9 @@ import typer
 from benchmarks.inputs import write_clip
 from benchmarks.timing import seconds
 from benchmarks.workspace import FEW_FACES, FEW_FRAMES, build, workspace
-from vitdd import images, paths
-from vitdd.manifests import read_manifest, write_manifest
+from vitdd.base import paths
+from vitdd.media import images
+from vitdd.store.manifests import read_manifest, write_manifest
 
 IMAGE = "data/drivers/d0/safe/0.jpg"
 # In this order, since the last two change params.yaml.
@@ -44,7 +45,7 @@ def times(frames: int, rows: int) -> Iterator[float]:
 def _inspect(folder: Path, rows: int) -> float:
     table, info = read_manifest(folder / paths.PSEUDO_LABELS)
     many = table.sample(rows, with_replacement=True, seed=0)
-    many = many.with_columns(path=pl.format("{}/{}", pl.int_range(pl.len()), "path"))
+    many = many.with_columns(key=pl.format("{}/{}", pl.int_range(pl.len()), "key"))
     write_manifest(folder / paths.PSEUDO_LABELS, many, info)
     return seconds("vitdd", "inspect", folder=folder)
 

@@ -11,12 +11,12 @@ from PIL import Image
 
 from benchmarks.inputs import FRAME_SIZES, at_size, spread
 from benchmarks.timing import rate, report
-from vitdd import images
-from vitdd.data.ingest import ingest
-from vitdd.data.listing import Listing
-from vitdd.data.store import open_store
-from vitdd.faces.extract import extract_faces
-from vitdd.parallel import ordered_map
+from vitdd.base.parallel import ordered_map
+from vitdd.ingest.faces import Search, extract_faces
+from vitdd.ingest.pack import ingest
+from vitdd.media import images
+from vitdd.store.listing import Listing
+from vitdd.store.pixels import open_store
 from vitdd.workspace.settings import recipe_params
 
 
@@ -36,7 +36,7 @@ def compare(files: list[Path], detector: Path, out: Path) -> None:
     ingest(root, listing, out / "frames", params.ingest.size, 0, "activity")
     ingested = time.perf_counter()
     model, frames = detector.read_bytes(), open_store(out / "frames")
-    extract_faces(root, frames, out / "faces", params.faces, model, params.ingest_faces.size, 0)
+    extract_faces(root, frames, out / "faces", Search(params.faces, model, params.ingest_faces.size, code=""))
     report("  faces", len(files) / (time.perf_counter() - ingested), insightface=insightface, decoding=decoding)
     report("  ingest", len(files) / (ingested - started), pillow=pillow)
     print(f"  with a face: {open_store(out / 'faces').info['found']:.1%}; insightface {found / len(files):.1%}")

@@ -16,7 +16,8 @@ from torchvision.transforms.v2 import functional as F
 from benchmarks.inputs import FRAME_SIZES, at_size, spread, write_clip
 from benchmarks.plain import PlainViTDD
 from benchmarks.timing import rate, report, seconds
-from vitdd import Predictor, images
+from vitdd import Predictor
+from vitdd.media import images
 from vitdd.workspace.settings import recipe_params
 
 BASELINE_FRAMES = 24

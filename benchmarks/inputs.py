@@ -8,10 +8,11 @@ import av
 import numpy as np
 from PIL import Image
 
-from vitdd import images
+from vitdd.base.labels import ACTIVITIES, EMOTIONS
 from vitdd.demo.cabin import draw_scene
 from vitdd.demo.people import Look, draw_portrait
-from vitdd.labels import ACTIVITIES, EMOTIONS
+from vitdd.media import images
+from vitdd.media.folders import find_images
 
 # Width and height: State Farm's frames, and a dashcam's.
 FRAME_SIZES = ((640, 480), (1920, 1080))
@@ -32,7 +33,7 @@ def at_size(files: Sequence[Path], size: tuple[int, int], out: Path) -> list[Pat
 
 def spread(folder: Path, count: int) -> list[Path]:
     """Images from all over a folder."""
-    names = images.find_files(folder)
+    names = find_images(folder)
     return [folder / name for name in names[:: max(1, len(names) // count)][:count]]
 
 

@@ -10,11 +10,14 @@ import skimage
 import typer
 from PIL import Image, ImageOps
 
-from vitdd import Predictor, images, paths
+from vitdd import Predictor
+from vitdd.base import paths
+from vitdd.base.labels import mirrored
 from vitdd.evaluation.metrics import scores
-from vitdd.labels import mirrored
-from vitdd.params import load_params
-from vitdd.runtime.video import Video
+from vitdd.media import images
+from vitdd.media.folders import find_images
+from vitdd.media.video import Video
+from vitdd.workspace.params import load_params
 
 
 def held_out() -> pl.DataFrame:
@@ -27,7 +30,7 @@ def held_out() -> pl.DataFrame:
 def pictures(source: Path) -> Iterator[images.Source]:
     """At most some 1,200 of a folder's images, or a video's frames."""
     if source.is_dir():
-        names = images.find_files(source)
+        names = find_images(source)
         return (source / name for name in names[:: max(1, len(names) // 1000)])
     return (image for _, image in Video(str(source)).frames())
 

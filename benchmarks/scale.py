@@ -9,7 +9,7 @@ import typer
 from benchmarks.inputs import write_clip
 from benchmarks.timing import measure
 from benchmarks.workspace import FEW_FACES, FEW_FRAMES, build, workspace
-from vitdd import images
+from vitdd.media import images
 
 app = typer.Typer(add_completion=False)
 
@@ -53,7 +53,7 @@ def footage(image: Path, model: Path, fps: int = 10) -> None:
 def neighbours(count: int = 80_000) -> None:
     """Neighbour smoothing."""
     code = (
-        "import numpy; from vitdd.evaluation.neighbours import smooth; rng = numpy.random.default_rng(0); "
+        "import numpy; from vitdd.results.neighbours import smooth; rng = numpy.random.default_rng(0); "
         f"smooth(rng.random(({count}, 10)), rng.standard_normal(({count}, 384), 'float32'), 10)"
     )
     show(f"{count} frames", measure(sys.executable, "-c", code))

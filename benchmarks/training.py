@@ -19,11 +19,11 @@ from torch.utils.data import DataLoader
 
 from benchmarks.plain import Jpegs, PlainViTDD
 from benchmarks.timing import report, steady_rate
-from vitdd.labels import ACTIVITIES
+from vitdd.base.labels import ACTIVITIES
+from vitdd.base.parallel import cores
 from vitdd.models.base import Spec
 from vitdd.models.views import whole_frame
 from vitdd.models.weights import build
-from vitdd.parallel import cores
 from vitdd.training.batches import CPU_MICRO_BATCH, Batch, Batches
 from vitdd.training.config import Training
 from vitdd.training.examples import Examples, Pixels

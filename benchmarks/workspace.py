@@ -11,8 +11,9 @@ from ruamel.yaml import YAML
 
 from benchmarks.inputs import draw_drivers, draw_faces
 from benchmarks.timing import measure
-from vitdd import paths
-from vitdd.workspace.settings import TEMPLATE, update_params
+from vitdd.base import paths
+from vitdd.workspace.settings import update_params
+from vitdd.workspace.template import TEMPLATE
 
 FEW_FRAMES, FEW_FACES = 400, 700
 TINY = {"backbone": "test_vit", "pretrained": False, "epochs": 1, "layers": "head", "batch_size": 256}
@@ -48,5 +49,5 @@ def build(folder: Path) -> Iterator[tuple[str, tuple[float, float]]]:
         if "foreach" not in stage:
             yield name, measure(sys.executable, "-m", f"stages.{name}", folder=folder)
     yield "DVC's hashing and caching", measure("dvc", "commit", "--force", folder=folder)
-    measure("dvc", "status", "--quiet", folder=folder)  # It fails if a stage is stale.
+    measure("dvc", "repro", folder=folder)  # So that the next one is sure to find nothing to do.
     yield "dvc repro with nothing to do", measure("dvc", "repro", folder=folder)

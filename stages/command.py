@@ -7,6 +7,7 @@ import functools
 import gc
 import inspect
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +15,16 @@ from typing import Any
 
 import typer
 
-from vitdd.errors import plain_errors
-from vitdd.git import refuse_unignored
-from vitdd.launch import launch, should_launch
-from vitdd.params import Params, load_params
-from vitdd.paths import PARAMS, optional
+from vitdd.base.errors import plain_errors
+from vitdd.base.paths import optional
+from vitdd.output.git import refuse_unignored
+from vitdd.workspace.launch import launch, should_launch
+from vitdd.workspace.params import Params
+from vitdd.workspace.pipeline import code_digest, later_scores
+from vitdd.workspace.settings import workspace_params
+from vitdd.workspace.watch import set_watch
 
-__all__ = ["Params", "run"]
+__all__ = ["Params", "code_digest", "remove_later_scores", "run", "set_watch"]
 
 # Read when timm and torch load, which each stage does after importing this.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -29,25 +33,39 @@ os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")  # Else each attempt to re
 gc.disable()
 
 
+def remove_later_scores(name: str) -> None:
+    """They are an earlier model's. `dvc exp run TARGET` would commit them, and show them beside the new one."""
+    for path in later_scores(name):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+
 def run(stage: Callable[..., None], trains: bool = False) -> None:
     """Run `stage(params, ...)` as a command. One that `trains` is started on every process that `compute` asks for."""
     gc.freeze()
     gc.enable()
+    name = Path(inspect.getfile(stage)).stem
 
     @functools.wraps(stage)
     def command(**arguments: Any) -> None:
         with plain_errors():
-            params = load_params(PARAMS)
+            params = workspace_params()
             for data in (params.ingest.data, params.ingest_faces.data, params.unlabelled.data):
                 if folder := optional(data):
                     refuse_unignored(folder)
             if trains and should_launch(params.compute):
-                launch(params.compute, f"stages.{Path(sys.argv[0]).stem}", sys.argv[1:])
-            else:
-                stage(params, **arguments)
+                launch(params.compute, f"stages.{name}", sys.argv[1:])
+                return
+            stage(params, **arguments)
+            if trains:
+                remove_later_scores(name)
 
+    # Typer sees the stage's own arguments, without `params`.
     signature = inspect.signature(stage)
-    command.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]
+    _, *own_arguments = signature.parameters.values()
+    command.__signature__ = signature.replace(parameters=own_arguments)  # type: ignore[attr-defined]
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.command()(command)
     app()

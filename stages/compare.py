@@ -1,9 +1,9 @@
 from stages.command import Params, run
-from vitdd import paths
-from vitdd.evaluation.comparison import compare, markdown
+from vitdd.base import paths
+from vitdd.base.files import write_text
 from vitdd.evaluation.predictions import Predictions
-from vitdd.files import write_text
-from vitdd.manifests import write_manifest
+from vitdd.results.comparison import compare, markdown
+from vitdd.store.manifests import write_manifest
 
 
 def main(params: Params) -> None:

@@ -1,16 +1,15 @@
-from stages.command import Params, run
-from vitdd import paths
-from vitdd.manifests import read_manifest
-from vitdd.runs.distill import distill
-from vitdd.runs.inputs import Dataset
+from stages.command import Params, code_digest, run
+from vitdd.base import paths
+from vitdd.runs.common.dataset import Dataset
+from vitdd.runs.edge import train_edge
 from vitdd.runs.score import predict_run
 from vitdd.training.hardware import choose
 
 
 def main(params: Params) -> None:
     """Distil the student, or an ensemble, into a small model that needs no face detector."""
-    dataset, hardware = Dataset(*read_manifest(paths.SPLIT), faces=True), choose(params.compute)
-    distill(paths.EDGE, dataset, params.distill, hardware)
+    dataset, hardware = Dataset.open(faces=True), choose(params.compute)
+    train_edge(paths.EDGE, dataset, params.distill, hardware, code_digest("distill"))
     predict_run(paths.EDGE, dataset, hardware)
 
 

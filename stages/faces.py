@@ -1,23 +1,20 @@
 from pathlib import Path
 
-from stages.command import Params, run
-from vitdd import paths
-from vitdd.data.store import open_store
-from vitdd.faces.extract import extract_faces
+from stages.command import Params, code_digest, run
+from vitdd.base import paths
+from vitdd.base.files import atomic
 from vitdd.faces.packs import detector_model
-from vitdd.files import atomic
+from vitdd.ingest.faces import Search, extract_faces
+from vitdd.store.pixels import open_store
 
 
 def main(params: Params) -> None:
     """Find and crop the driver's face in each frame."""
-    config, model = params.faces, detector_model(params.faces)
-    frames = open_store(paths.FRAMES)
-    extract_faces(
-        Path(params.ingest.data), frames, paths.FACES, config, model, params.ingest_faces.size, config.min_found
-    )
+    search = Search(params.faces, detector_model(params.faces), params.ingest_faces.size, code_digest("faces"))
+    extract_faces(Path(params.ingest.data), open_store(paths.FRAMES), paths.FACES, search)
     # Export embeds the detector that made these crops.
     with atomic(paths.DETECTOR) as partial:
-        partial.write_bytes(model)
+        partial.write_bytes(search.model)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from stages.command import Params, run
-from vitdd import paths
-from vitdd.data.drivers import read_drivers
-from vitdd.data.ingest import ingest
-from vitdd.data.tree import Tree
+from vitdd.base import paths
+from vitdd.ingest.drivers import read_drivers
+from vitdd.ingest.pack import ingest
+from vitdd.ingest.tree import Tree
 
 
 def main(params: Params) -> None:

@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from stages.command import Params, run
-from vitdd import paths
-from vitdd.data.emotions import read_emotions
-from vitdd.data.ingest import ingest
-from vitdd.data.listing import Listing
-from vitdd.data.tree import Tree
-from vitdd.labels import EMOTIONS
+from vitdd.base import paths
+from vitdd.base.labels import EMOTIONS
+from vitdd.ingest.emotions import read_emotions
+from vitdd.ingest.pack import ingest
+from vitdd.ingest.tree import Tree
+from vitdd.store.listing import Listing
 
 
 def main(params: Params) -> None:

@@ -1,9 +1,9 @@
 from stages.command import Params, run
-from vitdd import paths
-from vitdd.data.store import open_store
-from vitdd.manifests import write_manifest
+from vitdd.base import paths
 from vitdd.models.weights import load_model
 from vitdd.runs.pseudo_labels import pseudo_labels
+from vitdd.store.manifests import write_manifest
+from vitdd.store.pixels import open_store
 from vitdd.training.hardware import choose
 
 
@@ -13,10 +13,13 @@ def main(params: Params) -> None:
     weights = paths.TEACHER / paths.WEIGHTS
     teacher = load_model(weights)[0] if weights.exists() else None
     table = pseudo_labels(frames, faces, teacher, choose(params.compute))
-    info = {"teacher": teacher and teacher.spec.backbone, "synthetic": frames.info["synthetic"]}
-    write_manifest(
-        paths.PSEUDO_LABELS, table, info | {"provider": faces.info["provider"], "crops": faces.info["digest"]}
-    )
+    info = {
+        "teacher": teacher and teacher.spec.backbone,
+        "synthetic": frames.origin.synthetic,
+        "provider": faces.info["provider"],
+        "crops": faces.digest,
+    }
+    write_manifest(paths.PSEUDO_LABELS, table, info)
 
 
 if __name__ == "__main__":

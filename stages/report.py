@@ -1,5 +1,5 @@
 from stages.command import Params, run
-from vitdd import paths
+from vitdd.base import paths
 from vitdd.report.report import build_report
 
 

@@ -1,10 +1,10 @@
 from typing import Any
 
-from stages.command import Params, run
-from vitdd import paths
-from vitdd.data.store import open_store
-from vitdd.files import write_json
+from stages.command import Params, code_digest, run
+from vitdd.base import paths
+from vitdd.base.files import write_json
 from vitdd.runs.teacher import train_teacher
+from vitdd.store.pixels import open_store
 from vitdd.training.hardware import choose
 
 
@@ -13,7 +13,7 @@ def main(params: Params) -> None:
     faces, hardware = open_store(paths.EMOTION_FACES), choose(params.compute)
     summary: dict[str, Any] = {"layout": "none"}
     if len(faces.table) or paths.optional(params.teacher.start_from):
-        summary = train_teacher(faces, params.teacher, hardware)
+        summary = train_teacher(faces, params.teacher, hardware, code_digest("teacher"))
     else:
         (paths.TEACHER / paths.WEIGHTS).unlink(missing_ok=True)
     if hardware.rank == 0:

@@ -1,3 +1,5 @@
+import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -8,11 +10,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from PIL import Image
 
 from vitdd.workspace.settings import recipe_params
 
 ROOT = Path(__file__).parents[1]
+DRIVERS = Path("artifacts/demo/drivers")
 ENVIRONMENT = {
     **os.environ,
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -26,12 +30,21 @@ ENVIRONMENT = {
 }
 
 
-def shell(folder, *command, ok=True, **environment):
+def shell(folder, *command, ok=True, timeout=None, **environment):
+    command = list(map(str, command))
     result = subprocess.run(
-        list(map(str, command)), cwd=folder, env=ENVIRONMENT | environment, capture_output=True, text=True
+        command, cwd=folder, env=ENVIRONMENT | environment, capture_output=True, text=True, timeout=timeout
     )
     assert (result.returncode == 0) == ok, result.stdout[-3000:] + result.stderr[-3000:]
     return result
+
+
+def vitdd_json(folder, *arguments):
+    return json.loads(shell(folder, "vitdd", *arguments).stdout)
+
+
+def drivers_in(workspace, split):
+    return sorted(set(pl.read_parquet(workspace / "artifacts/split.parquet").filter(split=split)["driver"]))
 
 
 def stage(folder, name, *arguments, **options):
@@ -60,6 +73,15 @@ def split_config(**changes):
     return replace(params().split, **{"by": "driver", **changes})
 
 
+def frames(sizes, official=None, salt=0):
+    """A manifest with this many frames of each driver, no two alike. Another `salt` gives other frames."""
+    rows = [(f"d{d}/{i}.jpg", i, f"d{d}", "ab"[i % 2]) for d, size in enumerate(sizes) for i in range(size)]
+    table = pl.DataFrame(rows, ["key", "time", "driver", "activity"], orient="row")
+    marks = pl.Series([hashlib.sha512(f"{salt}{key}".encode()).hexdigest() for key in table["key"]])
+    official_split = pl.col("driver").replace_strict(official or {}, default=None, return_dtype=pl.String)
+    return table.with_columns(path="key", digest=marks.str.head(24), fingerprint=marks, official_split=official_split)
+
+
 def picture(path, size=(40, 30)):
     """Write a picture that differs for each path."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -79,4 +101,4 @@ def write(path, text):
 
 
 def labels(listing, key="label"):
-    return {row["path"]: row[key] for row in listing.rows}
+    return {entry.path: getattr(entry, key) for entry in listing.entries}

@@ -9,11 +9,12 @@ from helpers import labels, picture, pictures, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vitdd.data import tables
-from vitdd.data.drivers import read_drivers
-from vitdd.data.tree import Tree
-from vitdd.errors import UserError
-from vitdd.labels import ACTIVITIES, mirrored
+from vitdd.base.errors import UserError
+from vitdd.base.labels import ACTIVITIES, mirrored
+from vitdd.ingest import label_tables as tables
+from vitdd.ingest.drivers import read_drivers
+from vitdd.ingest.tree import Tree
+from vitdd.store.listing import Skip
 
 TABLE = "path,class,driver\nx/a.jpg,safe,007\nx/b.jpg,yawn,p002\n"
 EXPECTED = [("x/a.jpg", "safe", "007"), ("x/b.jpg", "yawn", "p002")]
@@ -37,7 +38,7 @@ def test_state_farm(tmp_path, above, images):
     assert list(labels(listing).values()) == ["safe", "text_left"]
     assert set(labels(listing, "driver").values()) == {"p002"}
     assert listing.classes == list(ACTIVITIES)
-    assert listing.skipped == [{"path": "c5/img_3.jpg", "reason": "file is missing"}]
+    assert listing.skipped == [Skip("c5/img_3.jpg", "file is missing")]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_auc_v1_has_its_own_order_and_is_never_mixed_with_v2(tmp_path):
     write(root / "Test_data_list.csv", "/distracted.driver/Hair & Makeup/2.jpg,7\n")
     listing = read_drivers(Tree(root))
     assert labels(listing) == {"Text Left/1.jpg": "text_left", "Hair & Makeup/2.jpg": "hair_makeup"}
-    assert [item["path"] for item in listing.disagreements] == ["Drink/3.jpg"]
+    assert [item.path for item in listing.disagreements] == ["Drink/3.jpg"]
     pictures(tmp_path, "v2/cam1/train/c0/1.jpg", "v2/cam1/test/c1/1.jpg")
     assert all(path.startswith("v2/") for path in labels(read_drivers(Tree(tmp_path))))
 
@@ -88,7 +89,7 @@ def test_hundred_driver(tmp_path):
         write(tmp_path / f"lists/D1_{split}.txt", f"0\t{name}\t{label}\r\n\r\n")
     listing = read_drivers(Tree(tmp_path))
     assert listing.classes == ["safe", "sleep", "make_up"]
-    assert [(row["label"], row["driver"], row["official_split"]) for row in listing.rows] == [
+    assert [(entry.label, entry.driver, entry.official_split) for entry in listing.entries] == [
         ("safe", "p006", "train"),
         ("make_up", "p007", "val"),
         ("sleep", "p008", "test"),
@@ -111,7 +112,7 @@ def test_own_folders(tmp_path, prefix, driver, split):
     )
     write(tmp_path / f"{first}Safe/Thumbs.db", "")
     listing = read_drivers(Tree(tmp_path))
-    assert len(listing.rows) == 2
+    assert len(listing.entries) == 2
     assert listing.classes == ["safe", "eat_left"]
     assert listing.table().filter(label="eat_left").select("driver", "official_split").row(0) == (driver, split)
 

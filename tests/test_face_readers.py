@@ -3,12 +3,13 @@ import pytest
 from helpers import labels, pictures, write
 from PIL import Image
 
-from vitdd.data.emotions import read_emotions
-from vitdd.data.ingest import ingest
-from vitdd.data.store import open_store
-from vitdd.data.tree import Tree
-from vitdd.errors import UserError
-from vitdd.labels import EMOTIONS
+from vitdd.base.errors import UserError
+from vitdd.base.labels import EMOTIONS
+from vitdd.ingest.emotions import read_emotions
+from vitdd.ingest.pack import ingest
+from vitdd.ingest.tree import Tree
+from vitdd.store.listing import Skip
+from vitdd.store.pixels import open_store
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_affectnet_from_kaggle_reports_disagreements(tmp_path):
     write(tmp_path / "archive/labels.csv", ",pth,label\n0,anger/1.png,surprise\n1,happy/2.jpg,happy\n")
     listing = read_emotions(Tree(tmp_path))
     assert labels(listing) == {"archive/Train/Anger/1.png": "anger", "archive/Test/happy/2.jpg": "happy"}
-    assert listing.disagreements == [{"path": "archive/Train/Anger/1.png", "reason": "labels.csv says surprise"}]
+    assert listing.disagreements == [Skip("archive/Train/Anger/1.png", "labels.csv says surprise")]
 
 
 @pytest.mark.parametrize("names", ["[Anger, Contempt, Happy]", "{0: Anger, 1: Contempt, 2: Happy}"])

@@ -7,26 +7,48 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import params, picture
-from PIL import Image
+from helpers import ROOT, params, picture
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
 
-from vitdd import images, onnx_session, paths
-from vitdd.data.drivers import read_drivers
-from vitdd.data.ingest import ingest
-from vitdd.data.store import open_store
-from vitdd.data.tree import Tree
-from vitdd.errors import UserError
-from vitdd.faces import extract, packs
-from vitdd.faces.crop import choose
+from vitdd.base import onnx_session, paths
+from vitdd.base.errors import UserError
+from vitdd.faces import packs
 from vitdd.faces.detectors import CASCADE_MODEL, create_detector
+from vitdd.faces.face import Face
+from vitdd.faces.place import Place, find_place, sight
+from vitdd.ingest import faces as extract
+from vitdd.ingest.drivers import read_drivers
+from vitdd.ingest.pack import ingest
+from vitdd.ingest.tree import Tree
+from vitdd.media import images
+from vitdd.store.pixels import open_store
 
 
-def test_the_drivers_face_is_the_one_in_the_drivers_place():
-    driver, passenger = [-5, 20, 40, 60, 0.7], [100, 0, 190, 95, 0.9]
-    boxes = np.array([passenger, driver])
-    assert choose(boxes, (200, 100), None).tolist() == passenger
-    assert choose(boxes, (200, 100), (0.2, 0.4)).tolist() == [0, *driver[1:]]
-    assert choose(boxes[:0], (200, 100), None) is None
+def face_at(x, side=20, score=0.8):
+    return Face((x - side / 2, 40 - side / 2, x + side / 2, 40 + side / 2), score)
+
+
+@given(st.integers(0, 999), st.floats(0, 1), st.sampled_from([0, 0.3]))
+def test_the_driver_is_told_from_a_larger_passenger_on_either_side(seed, passenger_share, mirrored_share):
+    rng, cabin = np.random.default_rng(seed), Image.open(ROOT / "tests/formats/1/drawn.jpg").resize((200, 100))
+    scenes = []
+    for _ in range(100):
+        x = {"driver": rng.normal(55, 8), "passenger": rng.normal(145, 2)}  # Each at the other's mirror image.
+        image = cabin
+        if rng.random() < mirrored_share:
+            image, x = ImageOps.mirror(cabin), {who: 200 - place for who, place in x.items()}
+        driver = face_at(x["driver"]) if rng.random() < 0.9 else None
+        passenger = face_at(x["passenger"], 40, 0.85) if rng.random() < passenger_share else None
+        scenes.append((image, [face for face in (passenger, driver) if face], driver))
+    place = find_place([sight(faces, image) for image, faces, _ in scenes], near=None)
+    assert np.mean([place.choose(faces, image) == driver for image, faces, driver in scenes]) > 0.97
+
+
+def test_the_users_word_on_the_place_stands():
+    image, faces = Image.new("RGB", (200, 100)), [face_at(50), face_at(150)]
+    assert find_place([sight(faces[:1], image)], near=(0.8, 0.4)).choose(faces, image) == faces[1]
 
 
 def test_too_few_faces_stop_the_stage(tmp_path):
@@ -34,22 +56,15 @@ def test_too_few_faces_stop_the_stage(tmp_path):
         Image.new("RGB", (64, 48), "grey").save(picture(tmp_path / "data" / name / "1.jpg"))
     ingest(tmp_path / "data", read_drivers(Tree(tmp_path / "data")), tmp_path / "frames", (16, 16), 0, "activity")
     with pytest.raises(UserError, match=r"only 0% .* insightface"):
-        extract.extract_faces(
-            tmp_path / "data",
-            open_store(tmp_path / "frames"),
-            tmp_path / "faces",
-            params().faces,
-            CASCADE_MODEL,
-            32,
-            0.5,
-        )
+        search = extract.Search(params().faces, CASCADE_MODEL, 32, code="")
+        extract.extract_faces(tmp_path / "data", open_store(tmp_path / "frames"), tmp_path / "faces", search)
     assert not list((tmp_path / "faces").iterdir())
 
 
 def test_detection_resumes_but_not_under_other_settings(built, tmp_path, monkeypatch):
     frames, config, loaded = open_store(built / paths.FRAMES), params().faces, []
     frames.table = frames.table.head(12)
-    load = images.load
+    load, place = images.load, Place(**open_store(built / paths.FACES).info["place"])
 
     def interrupted(path):
         loaded.append(path)
@@ -57,9 +72,10 @@ def test_detection_resumes_but_not_under_other_settings(built, tmp_path, monkeyp
             raise KeyboardInterrupt
         return load(path)
 
-    def run(config):
+    def run(config, code=""):
         loaded.clear()
-        extract.extract_faces(built / paths.DEMO / "drivers", frames, tmp_path / "out", config, CASCADE_MODEL, 32, 0.5)
+        search = extract.Search(config, CASCADE_MODEL, 32, code, place)
+        extract.extract_faces(built / paths.DEMO / "drivers", frames, tmp_path / "out", search)
         return len(loaded)
 
     monkeypatch.setattr(extract, "CHUNK", 4)
@@ -69,6 +85,7 @@ def test_detection_resumes_but_not_under_other_settings(built, tmp_path, monkeyp
         run(config)
     stop = None
     assert run(replace(config, detect_size=240)) == 12
+    assert run(config, code="edited") == 12
     assert run(config) == 4
     assert (open_store(tmp_path / "out").pixels == open_store(built / paths.FACES).pixels[:12]).all()
 
@@ -114,7 +131,9 @@ def test_real_drivers_faces_are_found(real_data):
         (real_data / "detector/det_2.5g.onnx").read_bytes(), config.detect_size, config.threshold
     )
     files = sorted((real_data / "state-farm/imgs/train").rglob("*.jpg"))[::40]
-    boxes = [box for file in files if (box := choose(detector(images.load(file)), (640, 480), None)) is not None]
+    frames = [(detector(image), image) for image in map(images.load, files)]
+    place = find_place([sight(*frame) for frame in frames], near=None)
+    boxes = [face.box for frame in frames if (face := place.choose(*frame))]
     assert len(boxes) >= 0.93 * len(files)
-    x0, y0, x1, y1, _ = np.median(boxes, 0)
+    x0, y0, x1, y1 = np.median(boxes, 0)
     assert 100 < x0 < x1 < 320 and 50 < y0 < y1 < 260

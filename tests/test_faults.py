@@ -7,9 +7,10 @@ import pytest
 import torch
 from helpers import ENVIRONMENT, one_line_error, shell, stage
 
-from vitdd import Predictor, UserError, paths
-from vitdd.errors import describe
-from vitdd.files import FORMAT_VERSION, unstamp
+from vitdd import Predictor, UserError
+from vitdd.base import paths
+from vitdd.base.errors import describe
+from vitdd.base.formats import FORMAT_VERSION, unstamp
 from vitdd.models.weights import load_tensors
 from vitdd.workspace.settings import update_params
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vitdd import images
+from vitdd.media import images
 
 RGB = np.asarray(Image.fromarray(np.random.default_rng(0).integers(0, 255, (3, 4, 3), np.uint8)).resize((64, 48)))
 GREY = np.asarray(Image.fromarray(RGB).convert("L"))

@@ -5,12 +5,12 @@ import pytest
 from helpers import picture, pictures, shell, write
 from PIL import Image
 
-from vitdd.data.drivers import read_drivers
-from vitdd.data.ingest import ingest
-from vitdd.data.store import open_store
-from vitdd.data.tree import Tree
-from vitdd.errors import UserError
-from vitdd.manifests import read_manifest
+from vitdd.base.errors import UserError
+from vitdd.ingest.drivers import read_drivers
+from vitdd.ingest.pack import ingest
+from vitdd.ingest.tree import Tree
+from vitdd.store.manifests import read_manifest
+from vitdd.store.pixels import open_store
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import polars as pl
 from helpers import one_line_error, shell
 from PIL import Image
 
-from vitdd import paths
-from vitdd.manifests import read_manifest, write_manifest
+from vitdd.base import paths
+from vitdd.store.manifests import read_manifest, write_manifest
 
 
 def test_filters_and_export(built, tmp_path):

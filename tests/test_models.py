@@ -6,8 +6,8 @@ import timm
 import torch
 from helpers import params
 
-from vitdd.errors import UserError
-from vitdd.labels import ACTIVITIES
+from vitdd.base.errors import UserError
+from vitdd.base.labels import ACTIVITIES
 from vitdd.models.base import Spec
 from vitdd.models.views import predict, window_starts
 from vitdd.models.weights import build, load_model, save_model, start_from

@@ -10,10 +10,10 @@ import pytest
 from helpers import ENVIRONMENT, ROOT, one_line_error, shell
 from PIL import Image
 
-from vitdd import paths
+from vitdd.base import paths
 from vitdd.faces.detectors import CASCADE_MODEL, create_detector
-from vitdd.runtime.annotate import hide_faces
-from vitdd.runtime.video import Video
+from vitdd.media.video import Video
+from vitdd.trip.annotate import hide_faces
 
 
 @pytest.fixture
@@ -88,12 +88,12 @@ def test_a_trip(built, tmp_path, image):
 
 def test_blurring_removes_the_faces_detail_or_the_whole_frames():
     image, detector = Image.open(ROOT / "tests/formats/1/drawn.jpg"), create_detector(CASCADE_MODEL, 256, 0.3)
-    face, wheel = detector(image)[0, :4].astype(int).tolist(), (220, 80, 260, 170)
+    face, wheel = list(map(int, detector(image)[0].box)), (220, 80, 260, 170)
 
     def sharpest(picture, box):
         return abs(np.diff(np.asarray(picture.convert("L").crop(box), int), axis=0)).max()
 
-    hidden, missed = hide_faces(image, detector), hide_faces(image, lambda _: np.empty((0, 5)))
+    hidden, missed = hide_faces(image, detector), hide_faces(image, lambda _: [])
     assert sharpest(image, face) > 50 and sharpest(hidden, face) < 12 and sharpest(missed, face) < 12
     assert sharpest(hidden, wheel) == sharpest(image, wheel) > 50 and sharpest(missed, wheel) < 12
 

@@ -1,15 +1,16 @@
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from vitdd import paths
+from vitdd.base import paths
 from vitdd.evaluation.predictions import Predictions
-from vitdd.manifests import read_manifest, write_manifest
 from vitdd.report.report import build_report
-from vitdd.report.trip import write_trip_page
 from vitdd.runtime.policy import Event
+from vitdd.store.manifests import read_manifest, write_manifest
+from vitdd.trip.page import write_trip_page
 
 HOSTILE = "$\\x$\"><img src=x onerror='document.title=1'></script>"
 
@@ -59,7 +60,8 @@ def test_names_stay_text_in_the_report(workspace, visit):
         table, info = read_manifest(path)
         write_manifest(path, rename(table), info)
     run = Predictions.read(paths.STUDENT)
-    run.rows, run.info["classes"][0], run.info["data"]["split_by"] = rename(run.rows), HOSTILE, "image"
+    run.rows, run.classes[0] = rename(run.rows), HOSTILE
+    run.run = replace(run.run, data=replace(run.run.data, split_by="image"))
     run.write(paths.STUDENT)
     build_report(paths.REPORTS)
 

@@ -4,8 +4,8 @@ from dataclasses import asdict
 import pytest
 from helpers import ROOT, params
 
-from vitdd.errors import UserError
-from vitdd.params import load_params, validate
+from vitdd.base.errors import UserError
+from vitdd.workspace.params import load_params, validate
 from vitdd.workspace.settings import update_params
 from vitdd.workspace.studies import study
 from vitdd.workspace.use import demo_settings

@@ -8,11 +8,12 @@ import polars as pl
 import pytest
 from helpers import copy_workspace, one_line_error, pictures, shell, stage
 
-from vitdd import Predictor, paths
-from vitdd.labels import EMOTIONS
-from vitdd.manifests import read_manifest
+from vitdd import Predictor
+from vitdd.base import paths
+from vitdd.base.labels import EMOTIONS
 from vitdd.models.weights import load_model
-from vitdd.params import load_params
+from vitdd.store.manifests import read_manifest
+from vitdd.workspace.params import load_params
 from vitdd.workspace.settings import update_params
 
 
@@ -48,7 +49,10 @@ def test_metrics_are_the_test_splits_and_the_exported_files_agree(built):
     assert exported["vitdd"]["nll"] == pytest.approx(metrics["nll"], abs=0.05)
     edge = pl.read_parquet(built / "reports/comparison.parquet").filter(run="edge")
     assert exported["edge"]["nll"] == pytest.approx(edge["nll"].item(), abs=0.02)
-    assert exported["edge"]["balanced_accuracy"] > 0.7
+    assert (
+        exported["edge"]["balanced_accuracy"] > 0.7
+        and exported["edge"]["accuracy"] <= 1 - exported["edge"]["not_ok"] + 1e-3
+    )
 
 
 def test_queued_experiments_rerun_only_what_follows_and_keep_apart(workspace):
@@ -72,6 +76,7 @@ def test_runs_and_ensembles_are_switched_on_from_params(workspace):
         }
     )
     assert set(ran(shell(workspace, "dvc", "repro", "compare"))) == {
+        "inventory",
         "variants@plain",
         "baselines@small",
         "ensembles",
@@ -106,7 +111,7 @@ def test_own_classes_without_a_teacher_through_to_alerts(workspace, tmp_path):
     update_params({"distill.batch_size": 8, "distill.epochs": 25, "student.epochs": 1, "student.crop_width": 48})
 
     log = shell(workspace, "dvc", "repro").stdout
-    assert "less 27 copies" in log
+    assert "less 27 of held-out" in log
     assert load_model(paths.STUDENT / paths.WEIGHTS)[0].spec.emotions == 0
     assert set(pl.read_parquet(paths.PSEUDO_LABELS)["emotion"]) == {None, "no_face"}
     assert Predictor().classes == ["call_left", "call_right", "watching"]

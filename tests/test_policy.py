@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
 from vitdd.runtime.policy import Policy, Watch
 
 CLASSES = ["safe", "text", "radio"]

@@ -10,8 +10,9 @@ from helpers import ROOT, one_line_error, shell
 from PIL import Image, ImageDraw
 from skimage import data as photos
 
-from vitdd import Predictor, UserError, paths
-from vitdd.labels import ACTIVITIES, EMOTIONS
+from vitdd import Predictor, UserError
+from vitdd.base import paths
+from vitdd.base.labels import ACTIVITIES, EMOTIONS
 from vitdd.runtime.blocked import is_blocked
 
 
@@ -130,7 +131,7 @@ def test_bad_requests(built, tmp_path):
     assert "dvc repro" in one_line_error(shell(tmp_path, "vitdd", "predict", "a.jpg", ok=False))
     assert "file is missing" in one_line_error(shell(built, "vitdd", "predict", "a.jpg", ok=False))
     (earlier := tmp_path / "out.csv").write_text("earlier results")
-    shell(built, "vitdd", "predict", "a.jpg", "--out", earlier, ok=False)
+    shell(built, "vitdd", "predict", "a.jpg", "--out", earlier, "--overwrite", ok=False)
     assert earlier.read_text() == "earlier results"
 
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 from helpers import ENVIRONMENT, copy_workspace, one_line_error, stage
 
-from vitdd import paths
+from vitdd.base import paths
 from vitdd.models.weights import load_tensors
 from vitdd.workspace.settings import update_params
 

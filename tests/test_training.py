@@ -6,7 +6,7 @@ import pytest
 import torch
 from helpers import params
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
 from vitdd.models.base import Spec
 from vitdd.training import resume
 from vitdd.training.batches import Batch, Batches
@@ -14,7 +14,7 @@ from vitdd.training.config import Augment
 from vitdd.training.examples import Examples, Pixels, as_input
 from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
-from vitdd.training.loop import fit, initial_model
+from vitdd.training.loop import Job, fit, initial_model
 from vitdd.training.losses import distillation, supervised
 from vitdd.training.optimizers import learning_rate
 
@@ -40,7 +40,7 @@ def batch(data, **augment):
 
 def trained(config=CONFIG, loss=None, lr=1e-3, spec=SPEC, hardware=CPU):
     model = initial_model(spec, config)
-    history = fit(model, examples(), examples(8, 1), loss or supervised(0), config, lr, hardware, "test")
+    history = fit(model, Job(examples(), examples(8, 1), loss or supervised(0), config, lr, ""), hardware, "test")
     return model, history
 
 
@@ -128,7 +128,7 @@ def test_a_checkpoint_is_not_used_by_another_run_or_when_damaged(tmp_path, monke
     with pytest.raises(KeyboardInterrupt):
         trained(loss=stopping_after(2))
     trained(lr=2e-3)
-    fit(initial_model(SPEC, CONFIG), examples(25), examples(8, 1), supervised(0), CONFIG, 1e-3, CPU, "test")
+    fit(initial_model(SPEC, CONFIG), Job(examples(25), examples(8, 1), supervised(0), CONFIG, 1e-3, ""), CPU, "test")
     (checkpoint,) = tmp_path.glob(".vitdd/*.safetensors")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"oops")
     trained()

@@ -2,8 +2,8 @@
 
 import typer
 
+from vitdd.base.errors import plain_errors
 from vitdd.cli import check, evaluate, explain, inspect, monitor, predict, workspace
-from vitdd.errors import plain_errors
 
 app = typer.Typer(
     help="Train, evaluate and deploy driver-distraction detectors. `dvc repro` does the training.",

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from vitdd.base.text import safe
 from vitdd.cli import options
-from vitdd.cli.text import print_table, safe
+from vitdd.cli.text import print_table
 
 SHOWN = 10
 
@@ -19,20 +20,19 @@ def check(
     auc_split: options.AucSplit = None,
 ) -> None:
     """Say what a data folder holds and what is wrong with it."""
-    from vitdd.data import check, drivers, emotions
-    from vitdd.data.tree import Tree
+    from vitdd.ingest import check, drivers, emotions
+    from vitdd.ingest.tree import Tree
     from vitdd.workspace.settings import current_params
 
-    tree, split = Tree(folder.expanduser()), None
-    if kind == "faces":
-        listing = emotions.read_emotions(tree, label_order)
-    elif kind == "auto" and (faces := emotions.recognise(tree, label_order)):
-        listing = faces
+    tree, params = Tree(folder.expanduser()), current_params()
+    faces = None
+    if kind != "drivers":
+        faces = (emotions.read_emotions if kind == "faces" else emotions.recognise)(tree, label_order)
+    if faces:
+        report = check.check(tree, faces, (params.ingest_faces.size, params.ingest_faces.size), None)
     else:
-        params = current_params()
         listing = drivers.read_drivers(tree, camera or params.ingest.camera, auc_split or params.ingest.auc_split)
-        split = params.split
-    report = check.check(tree, listing, split)
+        report = check.check(tree, listing, params.ingest.size, params.split)
     if as_json:
         print(json.dumps(report, indent=2))
     else:
@@ -51,7 +51,8 @@ def _print(report: dict[str, Any]) -> None:
         ("Label disagreements", "disagreements", "{path}: {reason}"),
         ("Duplicates across splits", "duplicates", "{path} ({split}) and {copy} ({copy_split}): {kind}"),
     ):
-        print(f"{title}: {len(report[key])}" + " (--json lists all)" * (len(report[key]) > SHOWN))
+        count = len(report[key])
+        print(f"{title}: {count} (--json lists all)" if count > SHOWN else f"{title}: {count}")
         for item in report[key][:SHOWN]:
             print(" ", safe(line.format(**item)))
     for note in report["notes"]:

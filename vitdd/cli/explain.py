@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vitdd import paths
-from vitdd.cli.text import safe
-from vitdd.errors import UserError
+from vitdd.base import paths
+from vitdd.base.errors import UserError
+from vitdd.base.text import safe
+from vitdd.cli import options
 
 
 def explain(
@@ -16,12 +17,16 @@ def explain(
     model: Annotated[Path, Option(help="The exported student.", metavar="FILE")] = paths.STUDENT_ONNX,
     weights: Annotated[Path, Option(help="The same student's weights.", metavar="FILE")] = paths.STUDENT
     / paths.WEIGHTS,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Draw where the student's activity token looks, at every layer."""
-    from vitdd import images
-    from vitdd.runtime.predictor import Predictor
+    from vitdd.media import images
+    from vitdd.output.overwrite import protect
+    from vitdd.store.record import require_role
 
-    predictor = Predictor(model)
+    protect(out, "picture", overwrite, [image])
+    predictor = options.open_predictor(model)
+    require_role(weights, "student")
     try:
         picture = images.load(image)
     except images.Unreadable as error:
@@ -37,13 +42,14 @@ def explain(
     gc.freeze()
     gc.enable()
     student, _ = load_model(weights)
-    if not isinstance(student, ViTDD) or checksum(student.state_dict()) != predictor.info["weights_checksum"]:
+    if not isinstance(student, ViTDD) or checksum(student.state_dict()) != predictor.card.weights_checksum:
         raise UserError(f"{model} is not the export of the ViT in {weights}. Run `dvc repro`, or give a matching pair.")
     prediction, face = predictor.on_one_core(picture), predictor.face(picture)
     title = f"{prediction.status}: {prediction.reason}"
     if prediction.status == "ok":
         title = f"{prediction.activity} ({prediction.confidence:.0%})"
-    title += ", by a model of synthetic data" * predictor.info["data"]["synthetic"]
+    if predictor.card.data.synthetic:
+        title += ", by a model of synthetic data"
     maps = attention_maps(student, images.resize(picture, student.spec.frame_size), face)
-    save_figure(attention_figure(picture, face, maps, title), out)
+    save_figure(attention_figure(picture, face, maps, safe(title)), out)
     print(safe(f"{title}. Wrote {out}"))

@@ -3,9 +3,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from vitdd import paths
+from vitdd.base import paths
+from vitdd.base.errors import UserError
+from vitdd.base.text import safe
+from vitdd.cli import options
 from vitdd.cli.text import print_table
-from vitdd.errors import UserError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,49 +33,64 @@ def inspect(
     out: Annotated[
         Path | None, Option(help="Export matching rows to .csv, .parquet or .jsonl.", metavar="FILE")
     ] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Summarise and filter the pseudo-labels."""
-    from vitdd.inspection import queries
-    from vitdd.inspection.revisions import manifest_at
+    from vitdd.output.overwrite import protect
+    from vitdd.report import queries
+    from vitdd.report.revisions import manifest_at
+    from vitdd.workspace.staleness import warn_if_stale
 
+    for path, kind in ((out, "pseudo-labels"), (sheet, "picture")):
+        if path:
+            protect(path, kind, overwrite, [paths.PSEUDO_LABELS])
+    before = manifest_at(paths.PSEUDO_LABELS, diff)[0] if diff else None
     everything, info = manifest_at(paths.PSEUDO_LABELS, rev)
     names = {"driver": driver or [], "activity": activity or [], "emotion": emotion or []}
-    table = everything.with_row_index("row").filter(
-        queries.condition(everything, names, min_confidence, max_confidence, face)
-    )
-    share = table["face_score"].count() / max(1, len(table))
-    print(
-        f"{len(table)} of {len(everything)} frames" + " (synthetic)" * info["synthetic"] + f", {share:.1%} with a face."
-    )
-    print(f"Emotions are model-labelled by {info['teacher']}." if info["teacher"] else "There is no teacher.")
-    if diff:
-        table = _print_changes(manifest_at(paths.PSEUDO_LABELS, diff)[0], everything, table, diff)
+    table = everything.filter(queries.condition(everything, names, min_confidence, max_confidence, face))
+    if rev is None:
+        warn_if_stale(paths.PSEUDO_LABELS)
+    _print_heading(table, everything, info)
+    if diff and before is not None:
+        table = _print_changes(before, everything, table, diff)
     elif len(table):
         _print("Share of each emotion, by activity", queries.emotion_shares(table, "activity"))
         _print("By driver", queries.emotion_shares(table.drop_nulls("driver"), "driver"))
         _print("The teacher's confidence", queries.confidence_by_emotion(table))
     if out:
-        from vitdd.runtime.table_files import write_tables
+        from vitdd.output.rows import write_tables
 
-        write_tables(out, table.drop("row").clear(), table.drop("row").iter_slices(100_000))
+        write_tables(out, table.clear(), table.iter_slices(100_000))
         print(f"\nWrote {len(table)} rows to {out}")
     if sheet:
         _draw(sheet, table, limit, info, rev)
 
 
+def _print_heading(table: "pl.DataFrame", everything: "pl.DataFrame", info: dict[str, Any]) -> None:
+    frames = "frames (synthetic)" if info.get("synthetic") else "frames"
+    share = table["face_score"].count() / max(1, len(table))
+    print(f"{len(table)} of {len(everything)} {frames}, {share:.1%} with a face.")
+    if "teacher" not in info:
+        print("Another program has saved this file, so it does not say which teacher labelled it.")
+    elif info["teacher"]:
+        print(f"Emotions are model-labelled by {safe(info['teacher'])}.")
+    else:
+        print("There is no teacher.")
+
+
 def _print(title: str, table: "pl.DataFrame") -> None:
     if len(table):
-        print(f"\n{title}" + f" (first {ROWS} of {len(table)})" * (len(table) > ROWS))
+        print(f"\n{title} (first {ROWS} of {len(table)})" if len(table) > ROWS else f"\n{title}")
         print_table(table.columns, table.head(ROWS).iter_rows())
 
 
 def _print_changes(before: "pl.DataFrame", after: "pl.DataFrame", chosen: "pl.DataFrame", name: str) -> "pl.DataFrame":
     """Returns the chosen rows whose emotion changed."""
-    from vitdd.inspection.queries import changes
+    from vitdd.report.queries import changes
 
     both = changes(before, chosen)
     changed = both.filter(both["emotion"].ne_missing(both["emotion_before"]))
-    added, removed = (len(a.join(b, "path", "anti")) for a, b in ((after, before), (before, after)))
+    added, removed = (len(a.join(b, "key", "anti")) for a, b in ((after, before), (before, after)))
     moved: Any = (both["emotion_confidence"] - both["emotion_confidence_before"]).abs().mean()
     print(f"Since {name}: {added} frames added, {removed} removed; {len(changed)} of {len(both)} changed emotion.")
     print(f"Confidence moved by {moved or 0:.3f} on average.")
@@ -83,25 +100,23 @@ def _print_changes(before: "pl.DataFrame", after: "pl.DataFrame", chosen: "pl.Da
 
 
 def _draw(path: Path, table: "pl.DataFrame", limit: int, info: dict[str, Any], revision: str | None) -> None:
-    from vitdd.inspection.revisions import crops_at
-    from vitdd.inspection.sheet import contact_sheet
-    from vitdd.report.pictures import picture_file
+    from vitdd.output.pictures import save_picture
+    from vitdd.report.revisions import crops_at
+    from vitdd.report.sheet import contact_sheet
 
     if not len(table):
         raise UserError("No frame matches, so there is no sheet. Loosen the filters.")
-    rows = table.sample(min(limit, len(table)), seed=0).sort("emotion", "row").to_dicts()
-    captions = [
-        (
-            (row["emotion"] or "face")
-            + (f" {row['emotion_confidence']:.2f}" if row["face_score"] and row["emotion"] else ""),
-            ", ".join(filter(None, (row["driver"], row["activity"]))),
-        )
-        for row in rows
-    ]
-    title = (
-        f"{len(rows)} of {len(table)} matching frames; emotions are model-labelled" + "; synthetic" * info["synthetic"]
-    )
-    picture = contact_sheet(crops_at([row["row"] for row in rows], info["crops"], revision), captions, title)
-    with picture_file(path, ("png", "jpeg")) as (file, kind):
-        picture.save(file, kind)
+    shown = table.sample(min(limit, len(table)), seed=0).sort("emotion", "key")
+    title = f"{len(shown)} of {len(table)} matching frames; emotions are model-labelled"
+    if info.get("synthetic"):
+        title += "; synthetic"
+    crops = crops_at(shown["key"], info.get("crops"), revision)
+    save_picture(contact_sheet(crops, list(map(_caption, shown.to_dicts())), title), path)
     print(f"\nWrote {path}")
+
+
+def _caption(row: dict[str, Any]) -> tuple[str, str]:
+    label = row["emotion"] or "face"
+    if row["face_score"] and row["emotion"]:
+        label += f" {safe(row['emotion_confidence'])}"
+    return safe(label), safe(", ".join(filter(None, (row["driver"], row["activity"]))))

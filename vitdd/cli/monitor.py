@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from vitdd.base.errors import UserError
+from vitdd.base.text import safe
 from vitdd.cli import options
-from vitdd.cli.text import RETRAIN, SYNTHETIC, safe
-from vitdd.errors import UserError
+from vitdd.cli.text import RETRAIN, SYNTHETIC
 from vitdd.runtime.policy import Alert, Policy
 
 if TYPE_CHECKING:
@@ -40,9 +41,8 @@ def monitor(
     """Raise timed alerts on footage. Ctrl-C stops it and keeps what was analysed."""
     from tqdm import tqdm
 
-    from vitdd.runtime.monitor import Monitor, refuse_overwrite
-    from vitdd.runtime.predictor import Predictor
-    from vitdd.runtime.video import Video
+    from vitdd.media.video import Video
+    from vitdd.trip.monitor import Monitor, refuse_overwrite
 
     try:
         levels_s = [float(seconds) for seconds in levels.split(",")]
@@ -50,11 +50,11 @@ def monitor(
         raise UserError(f"--levels is {levels!r}. Give seconds with commas between them, as in 3,5,11.") from None
     counted = None if classes is None else [name.strip() for name in classes.split(",")]
     policy = Policy(levels_s, window, window_total, camera_after, smoothing, distracting=counted)
-    predictor = Predictor(model, emotion, gpu)
+    predictor = options.open_predictor(model, emotion, gpu)
     trip = Monitor(predictor, policy, annotate, _blur_detector(predictor.path, detector) if blur_faces else None)
     video = Video(source)
     refuse_overwrite(video, out, overwrite)
-    if predictor.info["data"]["synthetic"]:
+    if predictor.card.data.synthetic:
         print(SYNTHETIC, file=sys.stderr)
 
     def stop(*_: object) -> None:
@@ -62,11 +62,8 @@ def monitor(
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C gives up at once.
 
     def announce(alert: Alert) -> None:
-        tqdm.write(
-            safe(
-                f"{alert.time_s:8.1f} s  level {alert.level}  {alert.kind}" + " (repeated)" * (alert.rule == "repeated")
-            )
-        )
+        line = safe(f"{alert.time_s:8.1f} s  level {alert.level}  {alert.kind}")
+        tqdm.write(f"{line} (repeated)" if alert.rule == "repeated" else line)
         sys.stdout.flush()
 
     for interruption in (signal.SIGINT, signal.SIGTERM):
@@ -89,6 +86,6 @@ def _blur_detector(model: Path, file: Path | None) -> "Detector":
     if file:
         return create_detector(file.read_bytes(), 480, 0.3)
     for candidate in (model, model.with_name("vitdd.onnx")):
-        if candidate.exists() and (detector := ModelFile(candidate).detector()):
+        if candidate.exists() and (detector := ModelFile(candidate).one_core.detector):
             return detector
     raise UserError("--blur-faces needs a face detector. Keep vitdd.onnx beside the model, or give --detector FILE.")

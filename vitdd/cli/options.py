@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from vitdd import Predictor
 
 Model = Annotated[Path | None, Option(help="An exported model. Default: artifacts/models/edge.onnx.", metavar="FILE")]
 Emotion = Annotated[
@@ -15,3 +18,14 @@ LabelOrder = Annotated[
 ]
 Camera = Annotated[int | None, Option(min=1, max=2, help="AUC v2: which camera.")]
 AucSplit = Annotated[Literal["official", "corrected"] | None, Option(help="AUC v2: which test split.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that this command did not write.")]
+
+
+def open_predictor(model: Path | None, emotion: bool = False, gpu: bool = False) -> "Predictor":
+    """The predictor that these options ask for. It says so if the workspace has moved on since the model was built."""
+    from vitdd.runtime.predictor import Predictor
+    from vitdd.workspace.staleness import warn_if_stale
+
+    predictor = Predictor(model, emotion, gpu)
+    warn_if_stale(predictor.path)
+    return predictor

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from vitdd.base.errors import UserError
 from vitdd.cli import options
-from vitdd.errors import UserError
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
-    """Make a DVC workspace that runs the installed package."""
-    from vitdd.workspace.create import create_workspace
+    """Make a DVC workspace, or bring one up to this release."""
+    from vitdd.workspace.create import init_workspace
 
-    create_workspace(folder)
+    init_workspace(folder)
 
 
 def use(
@@ -31,17 +31,19 @@ def use(
     demo: Annotated[bool, Option("--demo", help="Go back to the synthetic demo.")] = False,
 ) -> None:
     """Check data folders and point params.yaml at them."""
-    from vitdd.workspace.settings import update_params
+    from vitdd.workspace.settings import update_params, workspace_params
     from vitdd.workspace.use import Choices, demo_settings, real_settings
+    from vitdd.workspace.watch import set_watch
 
     if demo == bool(data):
         raise UserError("Give either --data DIR or --demo.")
+    params = workspace_params()
     if data:
         inputs = data, faces, unlabelled, teacher, start_from
-        changes = real_settings(Choices(*inputs, recipe, split, detector, label_order, camera, auc_split))
+        changes = real_settings(Choices(*inputs, recipe, split, detector, label_order, camera, auc_split), params)
     else:
         changes = demo_settings()
-    update_params(changes)
+    set_watch(update_params(changes))
     print(f"params.yaml now holds the {'demo' if demo else recipe + ' recipe'}. Next: dvc repro")
 
 
@@ -50,11 +52,9 @@ def study(name: Literal["ablation", "cnn", "scratch", "seeds", "folds", "ensembl
 
     `none` removes all runs.
     """
-    from vitdd.params import load_params
-    from vitdd.paths import PARAMS
     from vitdd.workspace import studies
-    from vitdd.workspace.settings import update_params
+    from vitdd.workspace.settings import update_params, workspace_params
 
-    changes = studies.study(name, load_params(PARAMS))
+    changes = studies.study(name, workspace_params())
     update_params(changes)
     print(f"Set {', '.join(changes)}. Next: dvc repro, then read reports/comparison.md")

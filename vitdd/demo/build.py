@@ -8,10 +8,11 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from vitdd.base.files import write_text
+from vitdd.base.labels import ACTIVITIES, EMOTIONS, SYNTHETIC_MARK
 from vitdd.demo.cabin import SIZE, draw_scene
 from vitdd.demo.config import Demo
 from vitdd.demo.people import Look, draw_portrait
-from vitdd.labels import ACTIVITIES, EMOTIONS, SYNTHETIC_MARK
 
 # Seconds, and what happens; None is a covered lens.
 DRIVE = [(5, "safe"), (12, "text_right"), (8, "safe"), (4, "drink"), (5, "safe"), (6, None), (5, "safe")]
@@ -20,7 +21,11 @@ FACE_HIDDEN = 0.08
 
 
 def build_demo(out: Path, config: Demo) -> None:
+    """With no sets it leaves only a note, since later stages depend on the folder."""
     shutil.rmtree(out, ignore_errors=True)
+    if not config.sets:
+        write_text(out / "README.txt", "The demo is off. `vitdd use --demo` turns it on.\n")
+        return
     rng = np.random.default_rng(config.seed)
     for driver in tqdm(range(1, config.drivers + 1), "draw", unit="driver", mininterval=1, delay=1):
         look = Look.random(rng)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vitdd.bounds import at_least
+from vitdd.base.bounds import at_least
 
 
 @dataclass(frozen=True, kw_only=True)
 class Demo:
+    """The `demo` section."""
+
     sets: list[Literal["drawn"]]
     drivers: int = at_least(3)
     frames_per_class: int = at_least(1)

@@ -1,0 +1,1 @@
+"""Scores, temperature and saved predictions."""

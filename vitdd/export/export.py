@@ -2,120 +2,144 @@
 
 import base64
 import copy
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+from torch import Tensor
 from tqdm import tqdm
 
-from vitdd import paths
+from vitdd.base import paths
+from vitdd.base.files import atomic
+from vitdd.base.formats import stamp
+from vitdd.base.labels import EMOTION_LABELS
+from vitdd.base.onnx_session import create_session
+from vitdd.base.parallel import ordered_map
 from vitdd.evaluation.metrics import rounded, scores
 from vitdd.evaluation.predictions import Predictions
 from vitdd.export.config import Export
 from vitdd.export.graph import Deployed, to_onnx
 from vitdd.export.novelty import fit_novelty, threshold
-from vitdd.export.quantise import milliseconds, to_int8
-from vitdd.files import atomic, stamp
-from vitdd.labels import EMOTIONS, NO_FACE
+from vitdd.export.quantise import gains_from_int8, to_int8
+from vitdd.models.base import Model
 from vitdd.models.weights import checksum, load_model
-from vitdd.onnx_session import create_session
-from vitdd.parallel import ordered_map
-from vitdd.runs.inputs import Dataset, examples
+from vitdd.runs.common.dataset import Dataset, examples
 from vitdd.runtime.blocked import is_blocked
+from vitdd.runtime.card import FaceInput, ModelCard
 from vitdd.runtime.model_file import run_one
 from vitdd.runtime.seal import sealed
+from vitdd.store.guard import refuse_leak
+from vitdd.store.pixels import Store
+from vitdd.store.record import read_record
 from vitdd.training.examples import Examples
 from vitdd.training.hardware import Hardware
 
 NOVELTY_FRAMES = 1500
 SAMPLES = 16
-# Timings are noisy, and a near tie should not decide which file is written.
-WORTHWHILE = 1.25
 
 
-def export_run(
-    run: Path, out: Path, dataset: Dataset, config: Export, hardware: Hardware
-) -> tuple[dict[str, Any], float]:
-    """Returns the file's test scores, and its milliseconds for a frame."""
-    model, trained = load_model(run / paths.WEIGHTS)
-    spec, calibrated = model.spec, Predictions.read(run).info
-    faces = dataset.faces if spec.face_size else None
-    chosen = np.sort(np.random.default_rng(0).permutation(dataset.rows("train"))[:NOVELTY_FRAMES])
-    train, val, test = (
-        examples(dataset.frames, faces, rows) for rows in (chosen, dataset.rows("val"), dataset.rows("test"))
-    )
+@dataclass(frozen=True)
+class Candidate:
+    """A graph that might ship, with its outputs on the frames that set its threshold."""
 
-    spread = np.linspace(0, len(train) - 1, SAMPLES).astype(int)
-    samples = {name: pixels.read(spread) for name, pixels in (("frame", train.frames), ("face", train.faces)) if pixels}
-    arrays = {name: sample.numpy() for name, sample in samples.items()}
+    precision: str
+    proto: onnx.ModelProto
+    session: Any
+    outputs: dict[str, np.ndarray]
+
+
+def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardware: Hardware) -> dict[str, Any]:
+    """Returns the file's test scores. Nothing here is timed, so the same run always gives the same file."""
+    record, run, split = read_record(folder / paths.WEIGHTS), Predictions.read(folder).run, dataset.split
+    refuse_leak(record.seen, split.table, split.provenance(), f"{folder} was", "Train it again with `dvc repro`.")
+    model, _ = load_model(folder / paths.WEIGHTS)
+    faces = dataset.faces if model.spec.face_size else None
+    train_keys = split.part("train")["key"]
+    chosen = np.sort(np.random.default_rng(0).permutation(len(train_keys))[:NOVELTY_FRAMES])
+    train = examples(dataset.frames, faces, train_keys.gather(chosen))
+    val, test = (examples(dataset.frames, faces, split.part(name)["key"]) for name in ("val", "test"))
+
     # A copy of the model, since fitting may round its weights.
-    novelty = fit_novelty(copy.deepcopy(model), train, trained["settings"]["augment"]["mirror"] > 0, hardware)
-    proto, session, parity = to_onnx(Deployed(model, calibrated["temperature"], novelty), samples)
-
+    novelty = fit_novelty(copy.deepcopy(model), train, record.settings["augment"]["mirror"] > 0, hardware)
+    samples = _samples(train)
+    proto, session, parity = to_onnx(Deployed(model, run.temperature, novelty), samples)
     # Without validation frames the threshold comes from training frames, and errs toward unfamiliar.
-    fitting = val if len(val) else train
-    outputs, precision = _run(session, fitting), "fp32"
-    if config.int8_max_loss is not None and len(val):
-        small = to_int8(proto, arrays, spec.kind == "vitdd")
-        quick = create_session(small.SerializeToString())
-        if WORTHWHILE * milliseconds(quick, arrays) < milliseconds(session, arrays):
-            rounded_outputs = _run(quick, val)
-            before, after = (
-                scores(o["probabilities"], val.labels)["balanced_accuracy"] for o in (outputs, rounded_outputs)
-            )
-            if before - after <= config.int8_max_loss:
-                proto, session, outputs, precision = small, quick, rounded_outputs, "int8"
-    limit = threshold(outputs["novelty"], config.unfamiliar_margin)
+    best = Candidate("fp32", proto, session, _run(session, val if len(val) else train))
+    if config.int8_max_loss is not None and len(val) and gains_from_int8(model):
+        best = _int8_unless_worse(best, model, samples, val, config.int8_max_loss)
+    limit = threshold(best.outputs["novelty"], config.unfamiliar_margin)
 
-    tested = _run(session, test)
-    result = scores(tested["probabilities"], test.labels) | {
-        "not_ok": float((tested["blocked"] | (tested["novelty"] > limit)).mean())
-    }
-    info = {
-        "classes": spec.classes,
-        "emotions": [*EMOTIONS, NO_FACE] if spec.emotions else [],
-        "frame_size": spec.frame_size,
-        "face": _face_info(dataset) if faces else None,
-        "backbone": spec.backbone,
-        "precision": precision,
-        "temperature": calibrated["temperature"],
-        "novelty_threshold": limit,
-        "novelty_fitted_on": "val" if len(val) else "train",
-        "data": trained["data"],
-        "test_scores": rounded(result),
-        "parity_with_torch": parity,
-        "weights_checksum": checksum(model.state_dict()),
-    }
-    detector = {"detector": base64.b64encode(paths.DETECTOR.read_bytes()).decode()} if faces else {}
-    onnx.helper.set_model_props(proto, stamp(info) | detector)
+    tested = _run(best.session, test)
+    tested["probabilities"][tested["blocked"]] = 1 / len(model.spec.classes)  # The runtime would not run it.
+    judged = ~tested["blocked"] & (tested["novelty"] <= limit)
+    result = rounded(scores(tested["probabilities"], test.labels, judged) | {"not_ok": float(1 - judged.mean())})
+    card = ModelCard(
+        classes=model.spec.classes,
+        emotions=list(EMOTION_LABELS) if model.spec.emotions else [],
+        frame_size=model.spec.frame_size,
+        face=_face_input(faces) if faces else None,
+        backbone=model.spec.backbone,
+        precision=best.precision,
+        temperature=run.temperature,
+        novelty_threshold=limit,
+        novelty_fitted_on="val" if len(val) else "train",
+        data=run.data,
+        test_scores=result,
+        parity_with_torch=parity,
+        weights_checksum=checksum(model.state_dict()),
+    )
+    metadata = stamp(asdict(card)) | {"seen": json.dumps(record.seen.to_json())}
+    if faces:
+        metadata["detector"] = base64.b64encode(paths.DETECTOR.read_bytes()).decode()
+    onnx.helper.set_model_props(best.proto, metadata)
     with atomic(out) as partial:
-        partial.write_bytes(sealed(proto.SerializeToString()))
-    size = {
-        "precision": precision,
-        "parameters": calibrated["parameters"],
-        "megabytes": round(out.stat().st_size / 1e6, 1),
-    }
-    return rounded(result) | size, milliseconds(session, arrays)
+        partial.write_bytes(sealed(best.proto.SerializeToString()))
+
+    megabytes = round(out.stat().st_size / 1e6, 1)
+    about = {"precision": best.precision, "parameters": run.parameters, "megabytes": megabytes}
+    return result | about | {"split": run.data.protocol}
 
 
-def _run(session: Any, rows: Examples) -> dict[str, np.ndarray]:
+def _samples(train: Examples) -> dict[str, Tensor]:
+    """A few inputs by name, to trace the graph with and to scale int8 by."""
+    spread = np.linspace(0, len(train) - 1, SAMPLES).astype(int)
+    samples = {"frame": train.frames.read(spread)}
+    if train.faces:
+        samples["face"] = train.faces.read(spread)
+    return samples
+
+
+def _int8_unless_worse(
+    full: Candidate, model: Model, samples: dict[str, Tensor], val: Examples, max_loss: float
+) -> Candidate:
+    proto = to_int8(full.proto, {name: sample.numpy() for name, sample in samples.items()}, model)
+    session = create_session(proto.SerializeToString())
+    small = Candidate("int8", proto, session, _run(session, val))
+
+    def accuracy(candidate: Candidate) -> float:
+        return scores(candidate.outputs["probabilities"], val.labels)["balanced_accuracy"]
+
+    return small if accuracy(full) - accuracy(small) <= max_loss else full
+
+
+def _run(session: Any, frames: Examples) -> dict[str, np.ndarray]:
+    """The graph's outputs and `blocked`, a row for each frame, computed as the runtime computes them."""
+
     def one(row: int) -> dict[str, Any]:
-        frame, face = (
-            pixels.read(np.array([row]))[0].numpy() if pixels else None for pixels in (rows.frames, rows.faces)
-        )
-        assert frame is not None
+        frame = frames.frames.read(np.array([row]))[0].numpy()
+        face = frames.faces.read(np.array([row]))[0].numpy() if frames.faces else None
         return run_one(session, frame, face) | {"blocked": is_blocked(frame)}
 
-    results = list(tqdm(ordered_map(one, range(len(rows))), "score", len(rows), unit="frame", mininterval=1, delay=2))
+    progress = tqdm(ordered_map(one, range(len(frames))), "score", len(frames), unit="frame", mininterval=1, delay=2)
+    results = list(progress)
     return {name: np.stack([result[name] for result in results]) for name in results[0]}
 
 
-def _face_info(dataset: Dataset) -> dict[str, Any]:
-    assert dataset.faces
-    info = dataset.faces.info
-    near = dataset.faces.table[dataset.rows("train")].select("face_center_x", "face_center_y").median().row(0)
-    return {key: info[key] for key in ("detect_size", "threshold")} | {
-        "size": info["size"][0],
-        "near": None if None in near else near,
-    }
+def _face_input(faces: Store) -> FaceInput:
+    search = faces.info
+    return FaceInput(
+        size=faces.size[0], detect_size=search["detect_size"], threshold=search["threshold"], **search["place"]
+    )

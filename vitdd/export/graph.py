@@ -9,21 +9,25 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
+from vitdd.base.onnx_session import create_session
 from vitdd.export.novelty import Novelty, WithScene
 from vitdd.models.base import Model
 from vitdd.models.views import predict
-from vitdd.onnx_session import create_session
 from vitdd.training.examples import as_input
 
 PARITY = 1e-3
 
 
 class Deployed(nn.Module):
+    """Takes `frame` and maybe `face`, (B, H, W, 3) uint8; returns the tensors in `output_names`."""
+
     def __init__(self, model: Model, temperature: float, novelty: Novelty) -> None:
         super().__init__()
         self.model, self.temperature, self.novelty = WithScene(model), temperature, novelty
-        self.output_names = ["probabilities", "novelty", *["emotion"] * bool(model.spec.emotions)]
+        self.output_names = ["probabilities", "novelty"]
+        if model.spec.emotions:
+            self.output_names.append("emotion")
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> list[Tensor]:
         outputs = predict(self.model, as_input(frame), None if face is None else as_input(face))

@@ -33,7 +33,9 @@ class WithScene(Model):
         with layer.register_forward_hook(lambda _, __, output: seen.append(output)):
             outputs: Outputs = self.model(frame, face)
         middle = seen[0].float()
-        return outputs | {"scene": middle[:, tokens].mean(1) if middle.ndim == 3 else middle.mean((2, 3))}
+        is_tokens = middle.ndim == 3  # (B, tokens, width), else (B, channels, H, W)
+        scene = middle[:, tokens].mean(1) if is_tokens else middle.mean((2, 3))
+        return outputs | {"scene": scene}
 
     def lower_frozen(self) -> None:
         self.model.lower_frozen()
@@ -67,7 +69,8 @@ class Novelty(nn.Module):
         self.register_buffer("centres", (means @ whiten).float())
 
     def forward(self, scene: Tensor) -> Tensor:
-        return ((scene @ self.whiten)[:, None] - self.centres).square().mean(2).amin(1).sqrt()
+        offsets = (scene @ self.whiten)[:, None] - self.centres  # (B, groups, width)
+        return offsets.square().mean(2).amin(1).sqrt()
 
 
 def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware) -> Novelty:
@@ -79,10 +82,10 @@ def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware)
         array[flipped] = array[flipped, :, ::-1]
         return Pixels([array], np.arange(len(train)))
 
-    outputs = infer(
-        WithScene(model), Examples(view(train.frames), train.labels, train.faces and view(train.faces)), hardware
-    )
-    return Novelty(outputs["scene"], 2 * train.labels + flipped)
+    faces = view(train.faces) if train.faces else None
+    outputs = infer(WithScene(model), Examples(view(train.frames), train.labels, faces), hardware)
+    groups = 2 * train.labels + flipped  # One for each class, and one for its mirror images.
+    return Novelty(outputs["scene"], groups)
 
 
 def threshold(scores: np.ndarray, margin: float) -> float:

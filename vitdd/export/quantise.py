@@ -1,18 +1,19 @@
-"""An int8 copy of a graph, and whether it is any faster."""
+"""An int8 copy of a graph, for the networks that it makes faster."""
 
 import logging
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 
-import vitdd.onnx_session  # noqa: F401  It turns telemetry off before ONNX Runtime loads.
+import vitdd.base.onnx_session  # noqa: F401  It turns telemetry off before ONNX Runtime loads.
 
 # isort: split
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_dynamic, quantize_static
+
+from vitdd.models.base import Model, has_depthwise_convolutions, is_transformer
+from vitdd.models.classifier import SCRATCH
 
 
 class _Samples(CalibrationDataReader):  # type: ignore[misc]
@@ -23,7 +24,19 @@ class _Samples(CalibrationDataReader):  # type: ignore[misc]
         return self.remaining.pop() if self.remaining else None
 
 
-def to_int8(proto: onnx.ModelProto, samples: dict[str, np.ndarray], transformer: bool) -> onnx.ModelProto:
+def gains_from_int8(model: Model) -> bool:
+    """Decided by the kind of network, since a timing would differ from run to run.
+
+    ONNX Runtime's int8 depthwise convolutions, as in MobileNet, are no quicker than its fp32 ones.
+    """
+    return not has_depthwise_convolutions(model)
+
+
+def _is_transformer(model: Model) -> bool:
+    return model.spec.backbone != SCRATCH and is_transformer(model.spec.backbone)
+
+
+def to_int8(proto: onnx.ModelProto, samples: dict[str, np.ndarray], model: Model) -> onnx.ModelProto:
     """A transformer's activations are scaled as it runs; a convolutional network's are fixed from the samples."""
     whitening = [node.name for node in proto.graph.node if "novelty.whiten" in node.input]
     # 7-bit weights, since CPUs without VNNI overflow on 8.
@@ -33,7 +46,7 @@ def to_int8(proto: onnx.ModelProto, samples: dict[str, np.ndarray], transformer:
         with tempfile.TemporaryDirectory() as folder:
             source, result = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
             onnx.save(proto, source)
-            if transformer:
+            if _is_transformer(model):
                 quantize_dynamic(source, result, ["MatMul"], **options)
             else:
                 options |= {"op_types_to_quantize": ["Conv"], "activation_type": QuantType.QUInt8}
@@ -41,13 +54,3 @@ def to_int8(proto: onnx.ModelProto, samples: dict[str, np.ndarray], transformer:
             return onnx.load(result)
     finally:
         logging.disable(logging.NOTSET)
-
-
-def milliseconds(session: Any, samples: dict[str, np.ndarray]) -> float:
-    """For one frame on one core, at best."""
-    one, times = {name: sample[:1] for name, sample in samples.items()}, []
-    for _ in range(10):
-        started = time.perf_counter()
-        session.run(None, one)
-        times.append(time.perf_counter() - started)
-    return 1000 * min(times)

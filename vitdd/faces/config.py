@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vitdd.bounds import between, rate
+from vitdd.base.bounds import between, rate
 
 CASCADE = "cascade"
 PACKS = ("buffalo_sc", "buffalo_s", "buffalo_m", "buffalo_l", "antelopev2")
@@ -10,6 +10,8 @@ PACKS = ("buffalo_sc", "buffalo_s", "buffalo_m", "buffalo_l", "antelopev2")
 
 @dataclass(frozen=True, kw_only=True)
 class Faces:
+    """The `faces` section."""
+
     detector: str
     detector_file: str
     detect_size: int = between(64, 2048)

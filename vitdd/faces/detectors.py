@@ -1,22 +1,33 @@
-"""Face detectors. Each returns (faces, 5): x0, y0, x1, y1 and a score, in the image's pixels."""
+"""Face detectors."""
 
 from typing import Protocol
 
 import numpy as np
 from PIL import Image
 
-from vitdd.errors import UserError
-from vitdd.images import shrink
-from vitdd.onnx_session import create_session
+from vitdd.base.errors import UserError
+from vitdd.base.onnx_session import create_session
+from vitdd.faces.face import Face
+from vitdd.media.images import shrink
 
 # The cascade ships with scikit-image, so these bytes stand in for a model file.
 CASCADE_MODEL = b"cascade"
+# The network needs sides that are multiples of this.
+STRIDE = 32
 
 
 class Detector(Protocol):
-    provider: str
+    """Finds all the faces in an image. Several threads may call it at once."""
 
-    def __call__(self, image: Image.Image) -> np.ndarray: ...
+    provider: str  # what it runs on
+
+    def __call__(self, image: Image.Image) -> list[Face]: ...
+
+
+def _faces(found: np.ndarray, image: Image.Image) -> list[Face]:
+    """From (faces, 5): x0, y0, x1, y1 and a score. Detectors let boxes run past the edges."""
+    clipped = found.clip(0, [*image.size, *image.size, 1]).tolist()
+    return [Face((x0, y0, x1, y1), score) for x0, y0, x1, y1, score in clipped]
 
 
 def _scaled(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +37,8 @@ def _scaled(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]
 
 
 class Insightface:
+    """An SCRFD or RetinaFace file from one of insightface's packs."""
+
     def __init__(self, model: bytes, size: int, threshold: float, gpu: bool, threads: int) -> None:
         from insightface.model_zoo.scrfd import SCRFD  # Slow to import, and the demo does without.
 
@@ -39,13 +52,14 @@ class Insightface:
         self.size = max(self.model.static_input_size or [size])
         self.provider: str = session.get_providers()[0]
 
-    def __call__(self, image: Image.Image) -> np.ndarray:
+    def __call__(self, image: Image.Image) -> list[Face]:
         pixels, scale = _scaled(image, self.size)
         # One pass at the frame's own shape; insightface's default is two square ones.
-        canvas = np.zeros((-(-pixels.shape[0] // 32) * 32, -(-pixels.shape[1] // 32) * 32, 3), np.uint8)
-        canvas[: pixels.shape[0], : pixels.shape[1]] = pixels[..., ::-1]
+        height, width, _ = pixels.shape
+        bgr = pixels[..., ::-1]
+        canvas = np.pad(bgr, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
         boxes, _ = self.model.detect(canvas, canvas.shape[1::-1], det_thresh=self.threshold)
-        return np.asarray(boxes * scale)
+        return _faces(boxes * scale, image)
 
 
 class Cascade:
@@ -58,12 +72,13 @@ class Cascade:
 
         self.cascade, self.size = feature.Cascade(data.lbp_frontal_face_cascade_filename()), size
 
-    def __call__(self, image: Image.Image) -> np.ndarray:
+    def __call__(self, image: Image.Image) -> list[Face]:
         pixels, scale = _scaled(image, self.size)
         found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (72, 72), min_neighbor_number=2)
         boxes = [[f["c"], f["r"], f["c"] + f["width"], f["r"] + f["height"], 1] for f in found]
-        return np.asarray(np.reshape(boxes, (-1, 5)) * scale)
+        return _faces(np.reshape(boxes, (-1, 5)) * scale, image)
 
 
 def create_detector(model: bytes, size: int, threshold: float, gpu: bool = False, threads: int = 1) -> Detector:
+    """`model` is an ONNX file's bytes, or CASCADE_MODEL. Images are searched with a long side of `size`."""
     return Cascade(size) if model == CASCADE_MODEL else Insightface(model, size, threshold, gpu, threads)

@@ -7,23 +7,25 @@ import zipfile
 from http.client import HTTPException
 from pathlib import Path
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
+from vitdd.base.files import atomic
+from vitdd.base.paths import optional
 from vitdd.faces.config import CASCADE, Faces
 from vitdd.faces.detectors import CASCADE_MODEL
-from vitdd.files import atomic
-from vitdd.paths import optional
 
 # insightface's own downloader has no time-out, and takes a half-unpacked folder for a pack.
 RELEASES = "https://github.com/deepinsight/insightface/releases/download/model-zoo"
 
 
 def detector_model(config: Faces) -> bytes:
+    """What `create_detector` takes. A file outranks a pack."""
     if file := optional(config.detector_file):
         return file.read_bytes()
     return CASCADE_MODEL if config.detector == CASCADE else pack_detector(config.detector).read_bytes()
 
 
 def pack_detector(pack: str) -> Path:
+    """The pack's detector, which is downloaded on first use."""
     home = Path.home() / ".insightface"
     # A pack that insightface installed is used. Ours go elsewhere, since they hold the detector alone.
     ours = home / "detectors" / f"{pack}.onnx"

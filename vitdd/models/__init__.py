@@ -1,0 +1,1 @@
+"""ViT-DD and the one-input classifier."""

@@ -7,13 +7,15 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from vitdd.errors import UserError
+from vitdd.base.errors import DISK_FULL, UserError, describe
 
 Outputs = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
 class Spec:
+    """All that is needed to build the model again. It is saved with the weights."""
+
     kind: str  # vitdd or classifier
     backbone: str
     classes: list[str]
@@ -27,6 +29,7 @@ class Spec:
 
     @property
     def input_size(self) -> tuple[int, int]:
+        """The height and width of what the network sees at once."""
         return self.frame_size[0], self.crop_width or self.frame_size[1]
 
 
@@ -43,6 +46,7 @@ class Model(nn.Module):
         self.register_buffer("std", 255 * torch.tensor(preprocessing["std"]).view(1, 3, 1, 1))
 
     def normalise(self, images: Tensor) -> Tensor:
+        """Inside the model, so that an exported file cannot be given the wrong statistics."""
         return (images - self.mean) / self.std
 
     def train_only(self, layers: str) -> None:
@@ -58,6 +62,7 @@ class Model(nn.Module):
 
 
 def create_backbone(name: str, pretrained: bool, **options: Any) -> Any:
+    """A timm network without its classifier."""
     if not timm.is_model(name):
         raise UserError(f"timm has no model {name!r}. Set backbone to a name from timm.list_models().")
     try:
@@ -66,11 +71,21 @@ def create_backbone(name: str, pretrained: bool, **options: Any) -> Any:
         raise UserError(f"timm has no weights {name!r}. Pick a name from timm.list_pretrained().") from None
     try:
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
-    except OSError as error:
+    except Exception as error:
+        # A download that fails or is cut short raises errors of the HTTP client, the hub client or safetensors.
+        if not pretrained or isinstance(error, MemoryError) or describe(error) == DISK_FULL:
+            raise
+        timm.create_model(name, num_classes=0, **options)  # This raises again if the weights were not to blame.
         raise UserError(
-            f"Could not download the weights of {name} ({type(error).__name__}). Check the connection (most come "
-            "from huggingface.co), or copy ~/.cache from a connected machine and set HF_HUB_OFFLINE=1."
+            f"Could not download or read the weights of {name} ({type(error).__name__}). Check the connection (most "
+            "come from huggingface.co) and delete any damaged copy in ~/.cache/huggingface; or copy that folder from "
+            "a connected machine and set HF_HUB_OFFLINE=1."
         ) from None
+
+
+def has_depthwise_convolutions(model: nn.Module) -> bool:
+    """As MobileNets have. A CPU runs them no faster in lower precision."""
+    return any(getattr(layer, "groups", 1) > 1 for layer in model.modules())
 
 
 def is_transformer(name: str) -> bool:

@@ -9,11 +9,13 @@ from torch.nn import functional as F
 def project(block: Any, x: Tensor, queries: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
     """The block's first `queries` queries, its keys and its values, each (B, heads, tokens, head width)."""
     attn = block.attn
-    q, k, v = attn.qkv(block.norm1(x)).unflatten(-1, (3, attn.num_heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+    qkv = attn.qkv(block.norm1(x)).unflatten(-1, (3, attn.num_heads, -1))
+    q, k, v = qkv.permute(2, 0, 3, 1, 4).unbind()
     return attn.q_norm(q[:, :, :queries]), attn.k_norm(k), v
 
 
 def attention_weights(q: Tensor, k: Tensor) -> Tensor:
+    """(B, heads, queries, tokens); each row adds up to 1."""
     weights: Tensor = (q * q.shape[-1] ** -0.5) @ k.mT
     return weights.softmax(-1)
 
@@ -23,6 +25,7 @@ def run_block(block: Any, x: Tensor, queries: int | None = None) -> Tensor:
     q, k, v = project(block, x, queries)
     # At these lengths the CPU's fused kernel is several times slower than two products.
     attended = F.scaled_dot_product_attention(q, k, v) if x.is_cuda else attention_weights(q, k) @ v
-    x = x[:, :queries] + block.ls1(block.attn.proj(block.attn.norm(attended.transpose(1, 2).flatten(2))))
+    attended = attended.transpose(1, 2).flatten(2)  # The heads side by side.
+    x = x[:, :queries] + block.ls1(block.attn.proj(block.attn.norm(attended)))
     out: Tensor = x + block.ls2(block.mlp(block.norm2(x)))
     return out

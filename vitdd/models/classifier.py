@@ -10,6 +10,8 @@ SCRATCH = "scratch"
 
 
 class Classifier(Model):
+    """It ignores `face`, so that it fits wherever the student does."""
+
     def __init__(self, spec: Spec, pretrained: bool) -> None:
         body: Any
         if spec.backbone == SCRATCH:

@@ -1,20 +1,23 @@
 """How a model looks at a whole frame, in evaluation and in the exported file alike."""
 
+import math
+
 import torch
 from torch import Tensor
 
-from vitdd.labels import mirrored
+from vitdd.base.labels import mirrored
 from vitdd.models.base import Model, Outputs, Spec
 
 
 def window_starts(spec: Spec) -> list[int]:
     """A model trained on crops sees windows that cover the frame, so that no edge goes unseen."""
     width, window = spec.frame_size[1], spec.input_size[1]
-    count = -(-width // window)
+    count = math.ceil(width / window)
     return [round(i * (width - window) / max(1, count - 1)) for i in range(count)]
 
 
 def whole_frame(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
+    """The outputs, averaged over the model's windows. Inputs are (B, 3, H, W)."""
     window, starts = model.spec.input_size[1], window_starts(model.spec)
     if len(starts) == 1:
         outputs: Outputs = model(frame, face)
@@ -26,9 +29,12 @@ def whole_frame(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
 
 
 def predict(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
+    """The model's answer as it is scored and shipped: over the whole frame, and maybe its mirror image."""
     if not model.spec.mirror_average:
         return whole_frame(model, frame, face)
-    frame, face = torch.cat([frame, frame.flip(3)]), None if face is None else torch.cat([face, face.flip(3)])
+    frame = torch.cat([frame, frame.flip(3)])
+    face = None if face is None else torch.cat([face, face.flip(3)])
     pairs = {name: values.unflatten(0, (2, -1)) for name, values in whole_frame(model, frame, face).items()}
-    logits = (pairs["logits"][0] + pairs["logits"][1][:, mirrored(model.spec.classes)]) / 2
+    straight, flipped = pairs["logits"][0], pairs["logits"][1]
+    logits = (straight + flipped[:, mirrored(model.spec.classes)]) / 2
     return {name: pair.mean(0) for name, pair in pairs.items()} | {"logits": logits}

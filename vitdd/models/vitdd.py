@@ -9,7 +9,7 @@ from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
 from vitdd.models.base import Model, Outputs, Spec, create_backbone, is_transformer
 from vitdd.models.blocks import run_block
 

@@ -8,33 +8,39 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
-from vitdd.errors import UserError
-from vitdd.files import atomic, require, stamp, unstamp
+from vitdd.base.errors import UserError
+from vitdd.base.files import atomic, require
+from vitdd.base.formats import stamp, unstamp
 from vitdd.models.base import Model, Spec
 from vitdd.models.classifier import Classifier
 from vitdd.models.vitdd import ViTDD
 
 
 def build(spec: Spec, pretrained: bool = False) -> Model:
+    """With random weights, unless it is to start from the backbone's `pretrained` ones."""
     return ViTDD(spec, pretrained) if spec.kind == "vitdd" else Classifier(spec, pretrained)
 
 
 def checksum(tensors: dict[str, Tensor]) -> int:
+    """safetensors has none, so a damaged weight would load and give wrong answers."""
     total = 0
     for name in sorted(tensors):
-        total = zlib.crc32(tensors[name].detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data, total)
+        values = tensors[name].detach().cpu().contiguous().flatten()
+        total = zlib.crc32(values.view(torch.uint8).numpy().data, total)
     return total
 
 
 def save_tensors(path: Path, tensors: dict[str, Tensor], info: dict[str, Any]) -> None:
+    """For models and checkpoints alike. `info` must be JSON."""
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with atomic(path) as partial:
         partial.write_bytes(save(tensors, stamp({**info, "checksum": checksum(tensors)})))
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and `info` of `save_tensors`, if the checksum holds."""
     damaged = UserError(f"{path} is damaged or is not a model. Restore it with `dvc pull --force`, or train it again.")
     try:
         with safe_open(require(path), "pt") as file:
@@ -48,6 +54,7 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 
 def save_model(path: Path, model: Model, info: dict[str, Any]) -> None:
+    """With its spec, so that `load_model` needs no settings."""
     save_tensors(path, model.state_dict(), {**info, "spec": asdict(model.spec)})
 
 
@@ -62,18 +69,9 @@ def load_model(path: Path) -> tuple[Model, dict[str, Any]]:
 def start_from(model: Model, path: Path) -> None:
     """Copy a trained model's weights. Classes are matched by name; new ones start fresh."""
     source, _ = load_model(path)
-    weights, own = source.state_dict(), model.state_dict()
-    old, new = source.spec.classes, model.spec.classes
-    shared = [name for name in new if name in old]
-    for key in [key for key in own if key.startswith("head.") and key in weights][-2:]:
-        head = own[key].clone()
-        if head.shape[1:] == weights[key].shape[1:]:
-            head[[new.index(name) for name in shared]] = weights[key][[old.index(name) for name in shared]]
-        weights[key] = head
-    if "class_tokens" in own and "class_tokens" in weights:  # The emotion token may come or go.
-        count = min(own["class_tokens"].shape[1], weights["class_tokens"].shape[1])
-        weights["class_tokens"] = torch.cat([weights["class_tokens"][:, :count], own["class_tokens"][:, count:]], 1)
-    weights = {key: weights.get(key, value) for key, value in own.items()}
+    own = model.state_dict()
+    trained = source.state_dict() | _matched_head(source, model) | _matched_tokens(source, model)
+    weights = {key: trained.get(key, fresh) for key, fresh in own.items()}
     if source.spec.backbone != model.spec.backbone or any(weights[key].shape != own[key].shape for key in own):
         spec = source.spec
         raise UserError(
@@ -81,3 +79,31 @@ def start_from(model: Model, path: Path) -> None:
             "Use the same backbone and sizes in params.yaml to start from it."
         )
     model.load_state_dict(weights)
+
+
+def _matched_head(source: Model, model: Model) -> dict[str, Tensor]:
+    """The model's output layer, with the source's rows for the classes that both have."""
+    name, ours = _output_layer(model)
+    _, theirs = _output_layer(source)
+    weight, bias = ours.weight.detach().clone(), ours.bias.detach().clone()
+    if ours.in_features == theirs.in_features:
+        for row, label in enumerate(model.spec.classes):
+            if label in source.spec.classes:
+                their_row = source.spec.classes.index(label)
+                weight[row], bias[row] = theirs.weight[their_row], theirs.bias[their_row]
+    return {f"{name}.weight": weight, f"{name}.bias": bias}
+
+
+def _output_layer(model: Model) -> tuple[str, nn.Linear]:
+    head = model.get_submodule("head")
+    return [(name, layer) for name, layer in head.named_modules(prefix="head") if isinstance(layer, nn.Linear)][-1]
+
+
+def _matched_tokens(source: Model, model: Model) -> dict[str, Tensor]:
+    """The emotion token may come or go."""
+    if not (isinstance(source, ViTDD) and isinstance(model, ViTDD)) or source.spec.backbone != model.spec.backbone:
+        return {}
+    tokens = model.class_tokens.detach().clone()
+    shared = min(tokens.shape[1], source.class_tokens.shape[1])
+    tokens[:, :shared] = source.class_tokens[:, :shared]
+    return {"class_tokens": tokens}

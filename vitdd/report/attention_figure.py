@@ -1,5 +1,7 @@
 """The paper's figure: attention over frame and face, layer by layer."""
 
+import math
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -33,6 +35,7 @@ def overlay(picture: Image.Image, face: np.ndarray | None, maps: Maps, index: in
 
 
 def attention_figure(picture: Image.Image, face: np.ndarray | None, maps: Maps, title: str) -> Figure:
+    """A panel for the inputs, one for each layer, and one for the rollout."""
     layers = len(maps.frame) - 1
     panels: list[tuple[str, int | None]] = [
         ("Input", None),
@@ -40,7 +43,7 @@ def attention_figure(picture: Image.Image, face: np.ndarray | None, maps: Maps, 
         ("Rollout", layers),
     ]
     columns = 5
-    rows = -(-len(panels) // columns)
+    rows = math.ceil(len(panels) / columns)
     figure = Figure(figsize=(12, 0.4 + 1.65 * rows), layout="constrained")
     figure.suptitle(f"Attention of the activity token: {title}")
     for number, (name, index) in enumerate(panels, 1):

@@ -12,11 +12,18 @@ from matplotlib.ticker import MaxNLocator
 
 from vitdd.evaluation import metrics
 from vitdd.evaluation.predictions import Predictions
-from vitdd.report.pictures import picture_file
+from vitdd.output.overwrite import PICTURE_MARK
+from vitdd.output.pictures import picture_file
 
 BLUE, ORANGE = "#2b6cb0", "#dd6b20"
 # Beyond this many classes, a confusion matrix has no room for text.
 LABELLED = 25
+MARKS: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": PICTURE_MARK}},
+    "jpeg": {"pil_kwargs": {"comment": PICTURE_MARK}},
+    "svg": {"metadata": {"Creator": PICTURE_MARK, "Date": None}},
+    "pdf": {"metadata": {"Creator": PICTURE_MARK, "CreationDate": None}},
+}
 
 matplotlib.rcParams.update(
     {
@@ -32,9 +39,10 @@ matplotlib.rcParams.update(
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    """In the format that the name asks for, marked as ours, and without a date, so that reruns give the same file."""
     with picture_file(path, ("png", "jpeg", "svg", "pdf")) as (file, kind), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # In SVG, the viewer's fonts draw the text.
-        figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(file, format=kind, dpi=150, **MARKS[kind])
 
 
 def _axes(title: str, height: float = 3.4) -> tuple[Figure, Axes]:
@@ -45,6 +53,7 @@ def _axes(title: str, height: float = 3.4) -> tuple[Figure, Axes]:
 
 
 def learning_curves(history: list[dict[str, Any]], label: str) -> Figure:
+    """`label` names the data, here and below."""
     figure, axes = _axes(f"Student's loss ({label})")
     for key, name, colour in (("train_loss", "training, augmented", BLUE), ("val_loss", "validation", ORANGE)):
         rows = [row for row in history if key in row]
@@ -58,6 +67,7 @@ def learning_curves(history: list[dict[str, Any]], label: str) -> Figure:
 
 
 def confusion_matrix(test: Predictions, label: str) -> Figure:
+    """Counts, shaded by their share of the true class."""
     counts = metrics.confusion(test.probabilities, test.labels)
     shares = counts / counts.sum(1, keepdims=True).clip(1)
     figure, axes = _axes(f"Test frames ({label})", 4.8)
@@ -74,6 +84,7 @@ def confusion_matrix(test: Predictions, label: str) -> Figure:
 
 
 def reliability_diagram(test: Predictions, label: str) -> Figure:
+    """Accuracy against confidence."""
     counts, confidence, accuracy = metrics.reliability(test.probabilities, test.labels)
     figure, axes = _axes(f"Reliability ({label})")
     axes.plot([0, 1], [0, 1], "--", color="grey", linewidth=1, label="calibrated")

@@ -1,0 +1,1 @@
+"""Joining stores, models and the loop: a file for each kind of run."""

@@ -3,30 +3,29 @@
 import numpy as np
 import polars as pl
 
-from vitdd.data.store import Store
+from vitdd.base.labels import EMOTION_LABELS, EMOTIONS
 from vitdd.evaluation.metrics import softmax
-from vitdd.labels import EMOTIONS, NO_FACE
 from vitdd.models.base import Model
-from vitdd.runs.inputs import examples
+from vitdd.runs.common.dataset import examples
+from vitdd.store.pixels import Store
+from vitdd.store.pseudo_labels import CHANCES
 from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
 
 
 def pseudo_labels(frames: Store, faces: Store, teacher: Model | None, hardware: Hardware) -> pl.DataFrame:
     """A row for each frame. Without a teacher, a face has no emotion."""
-    found = faces.table["face_score"].is_not_null().to_numpy()
-    names = [*EMOTIONS, NO_FACE]
-    probabilities = np.full((len(found), len(names)), np.nan, np.float32)
-    probabilities[~found] = np.eye(len(names))[-1]
+    keys = frames.table["key"]
+    boxes = faces.lookup(keys).drop("key", "path", "row")
+    found = boxes["face_score"].is_not_null().to_numpy()
+    chances = np.zeros((len(keys), len(EMOTION_LABELS)), np.float32)
+    chances[~found, -1] = 1
     if teacher and found.any():
-        crops = examples(faces, None, np.flatnonzero(found), label=None)
-        probabilities[found] = np.pad(softmax(infer(teacher, crops, hardware, "label")["logits"]), ((0, 0), (0, 1)))
-    emotion = pl.Series(names).gather(probabilities.argmax(1))
-    columns = pl.DataFrame(
-        {"emotion_confidence": probabilities.max(1)}
-        | {f"p_{name}": probabilities[:, i] for i, name in enumerate(names)}
-    ).fill_nan(None)
-    labels = columns.select(
-        pl.when(pl.col("emotion_confidence").is_not_null()).then(emotion).alias("emotion"), pl.all()
-    )
-    return frames.table.select("path", "driver", "activity").hstack(labels).hstack(faces.table.drop("path"))
+        crops = examples(faces, None, keys.filter(found), label=None)
+        chances[found, : len(EMOTIONS)] = softmax(infer(teacher, crops, hardware, "label")["logits"])
+
+    labels = pl.DataFrame(
+        {"emotion": pl.Series(EMOTION_LABELS).gather(chances.argmax(1)), "emotion_confidence": chances.max(1)}
+    ).hstack(pl.DataFrame(chances, CHANCES, orient="row"))
+    labels = labels.select(pl.when(pl.col("emotion_confidence") > 0).then(pl.all()).name.keep())
+    return frames.table.select("key", "path", "driver", "activity").hstack(labels).hstack(boxes)

@@ -3,42 +3,49 @@
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from vitdd import paths
-from vitdd.labels import EMOTIONS, NO_FACE, mirrored
-from vitdd.manifests import read_manifest
+from vitdd.base import paths
+from vitdd.base.labels import mirrored
 from vitdd.models.base import Spec
-from vitdd.runs.inputs import Dataset
-from vitdd.runs.train import train_run
+from vitdd.runs.common.dataset import Dataset
+from vitdd.runs.common.lineage import trace
+from vitdd.runs.common.train import starting_weights, train_run
+from vitdd.store.pseudo_labels import emotion_chances
 from vitdd.training.config import Student
 from vitdd.training.hardware import Hardware
+from vitdd.training.loop import Job
 from vitdd.training.losses import supervised
 
 
-def emotion_targets(labels: pl.DataFrame, config: Student) -> np.ndarray:
-    probabilities = labels.select(f"p_{name}" for name in (*EMOTIONS, NO_FACE)).to_numpy()
-    hard = np.eye(probabilities.shape[1], dtype=np.float32)[probabilities.argmax(1)]
-    confident = probabilities.max(1, keepdims=True) >= config.min_confidence
-    return np.asarray((hard if config.emotion_labels == "hard" else probabilities) * confident)
-
-
-def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardware: Hardware) -> None:
+def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardware: Hardware, code: str) -> None:
+    """Without a teacher there are no emotions to learn, and the model has no emotion token."""
+    about = trace(dataset.split, starting_weights(config, "student"))
     train = dataset.examples("train")
-    labels, info = read_manifest(paths.PSEUDO_LABELS)
-    if info["teacher"] and config.emotion_weight:
-        train.emotions = emotion_targets(labels[dataset.rows("train")], config)
+    if config.emotion_weight:
+        chances = emotion_chances(paths.PSEUDO_LABELS, dataset.split.part("train"))
+        train.emotions = None if chances is None else emotion_targets(chances, config)
+
+    # The model knows mirror images only if it trained on them, for every class.
+    knows_mirrors = config.augment.mirror > 0 and -1 not in mirrored(dataset.classes)
     spec = Spec(
         "vitdd",
         config.backbone,
         dataset.classes,
-        dataset.frames.info["size"],
+        dataset.frames.size,
         crop_width=config.crop_width,
         face_size=config.face_size,
         emotions=0 if train.emotions is None else train.emotions.shape[1],
         copy_face_projection=config.copy_face_projection,
-        # The model knows mirror images only if it trained on them, for every class.
-        mirror_average=config.mirror_average and config.augment.mirror > 0 and -1 not in mirrored(dataset.classes),
+        mirror_average=config.mirror_average and knows_mirrors,
     )
     loss = supervised(config.label_smoothing, config.emotion_weight)
-    train_run(out, spec, (train, dataset.examples("val")), loss, config, lr, hardware, dataset.describe())
+    train_run(out, spec, Job(train, dataset.examples("val"), loss, config, lr, code), hardware, about)
+
+
+def emotion_targets(chances: np.ndarray, config: Student) -> np.ndarray:
+    """(frames, 8) from the same of probabilities. A row of zeros adds no loss."""
+    confidence = chances.max(1, keepdims=True)
+    used = (confidence > 0) & (confidence >= config.min_confidence)
+    if config.emotion_labels == "hard":
+        chances = np.eye(chances.shape[1], dtype=np.float32)[chances.argmax(1)]
+    return np.asarray(chances * used)

@@ -1,44 +1,103 @@
 """Opening an exported model."""
 
 import base64
+import json
+import os
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vitdd.errors import UserError
+from vitdd.base import paths
+from vitdd.base.errors import UserError
+from vitdd.base.files import require
+from vitdd.base.formats import model_format, unstamp
+from vitdd.base.onnx_session import CUDA, create_session
+from vitdd.base.parallel import cores
 from vitdd.faces.detectors import Detector, create_detector
-from vitdd.files import require, unstamp
-from vitdd.onnx_session import create_session
+from vitdd.runtime.card import ModelCard
 from vitdd.runtime.seal import is_intact
+
+# One small frame has too little work for more.
+MAX_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The model, ready to run, and the face detector that it was trained with, if it has a face input."""
+
+    session: Any
+    detector: Detector | None
 
 
 class ModelFile:
-    def __init__(self, path: Path, gpu: bool = False) -> None:
-        data = require(path).read_bytes()
-        if not is_intact(data):
-            raise UserError(
-                f"{path} is damaged, edited, or not a model that vitdd exported. "
-                "Use a file from artifacts/models; `dvc checkout --force` restores them."
-            )
-        self._data, self.gpu, self.session = data, gpu, create_session(data, gpu)
-        self._metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
-        self.info: dict[str, Any] = unstamp(self._metadata, path)
+    """An exported model. It can be pickled, and used on both sides of a fork."""
 
-    def threaded_session(self, threads: int) -> Any:
-        return create_session(self._data, self.gpu, threads)
+    def __init__(self, path: Path, gpu: bool = False, data: bytes | None = None) -> None:
+        """`data` is the file's content, if it has been read already."""
+        self.path, self.gpu = path, gpu
+        self._data = data or _read(path)
+        session = create_session(self._data, gpu)
+        self._metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+        self.card = ModelCard.from_json(unstamp(self._metadata, path))
+        self.one_core = Engine(session, self._detector(threads=1))
+        _open_files.add(self)
 
-    def detector(self, threads: int = 1) -> Detector | None:
-        """The face detector that the model was trained with, if it has a face input."""
-        if not (face := self.info["face"]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelFile, (self.path, self.gpu, self._data)
+
+    @cached_property
+    def several_cores(self) -> Engine:
+        """For one frame at a time."""
+        threads = min(cores(), MAX_THREADS)
+        if threads == 1 or self.one_core.session.get_providers()[0] == CUDA:
+            return self.one_core
+        return Engine(create_session(self._data, self.gpu, threads), self._detector(threads))
+
+    def seen(self) -> dict[str, Any] | None:
+        """What the model has seen, for `store/guard.py`. It is large, so it lies apart from the card."""
+        return json.loads(self._metadata["seen"]) if "seen" in self._metadata else None
+
+    def _detector(self, threads: int) -> Detector | None:
+        if not (face := self.card.face):
             return None
         model = base64.b64decode(self._metadata["detector"])
-        return create_detector(model, face["detect_size"], face["threshold"], self.gpu, threads)
+        return create_detector(model, face.detect_size, face.threshold, self.gpu, threads)
 
 
 def run_one(session: Any, frame: np.ndarray, face: np.ndarray | None) -> dict[str, np.ndarray]:
     """One frame a call: int8 scales are then the frame's own, so its neighbours cannot change its result."""
-    inputs = {"frame": frame[None]} | ({} if face is None else {"face": face[None]})
-    return {
-        output.name: value[0] for output, value in zip(session.get_outputs(), session.run(None, inputs), strict=True)
-    }
+    inputs = {"frame": frame[None]} if face is None else {"frame": frame[None], "face": face[None]}
+    names = [output.name for output in session.get_outputs()]
+    return {name: value[0] for name, value in zip(names, session.run(None, inputs), strict=True)}
+
+
+def _read(path: Path) -> bytes:
+    kind = model_format(require(path))
+    exported = f"Give {paths.EDGE_ONNX} or {paths.STUDENT_ONNX}, which `dvc repro` exports."
+    if kind == "safetensors":
+        raise UserError(f"{path} holds weights for training, not an exported model. {exported}")
+    if kind is None:
+        raise UserError(f"{path} is damaged or is not an ONNX file. {exported}")
+    data = path.read_bytes()
+    if not is_intact(data):
+        if b"weights_checksum" not in data and b"probabilities" not in data:
+            raise UserError(f"{path} is not a model that vitdd exported. {exported}")
+        raise UserError(f"{path} is damaged or edited. Copy it again, or restore it with `dvc checkout --force`.")
+    return data
+
+
+_open_files: weakref.WeakSet[ModelFile] = weakref.WeakSet()
+
+
+def _end_threads() -> None:
+    """A child would wait for ever for threads that it did not inherit. Each side starts its own when needed."""
+    for file in list(_open_files):
+        vars(file).pop("several_cores", None)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_end_threads)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
 
 # A third of the frames unjudged is a camera fault, even if the rest are fine.
 CAMERA_ON, CAMERA_OFF = 0.3, 0.1
@@ -41,6 +41,7 @@ class Policy:
             raise UserError("The thresholds must satisfy 0 < off <= on < 1.")
 
     def counted(self, classes: Sequence[str]) -> list[str]:
+        """Which of the model's classes are distractions."""
         if self.distracting is None and "safe" not in classes:
             raise UserError(f"The model has no class `safe`. Say which of {', '.join(classes)} count with --classes.")
         if unknown := set(self.distracting or ()) - set(classes):
@@ -50,6 +51,8 @@ class Policy:
 
 @dataclass(frozen=True)
 class Alert:
+    """The moment at which an event reaches a level."""
+
     time_s: float
     kind: str
     level: int
@@ -58,6 +61,8 @@ class Alert:
 
 @dataclass
 class Event:
+    """A stretch of distraction, or of frames that were not judged."""
+
     kind: str  # an activity, or a status
     start_s: float
     end_s: float
@@ -136,9 +141,11 @@ class Watch:
 
     @property
     def ongoing(self) -> list[Event]:
+        """The events that have begun and not ended."""
         return [track.open for track in (self._camera, self._driver) if track.open]
 
     def update(self, time: float, status: str, probabilities: Mapping[str, float]) -> list[Alert]:
+        """Take one frame's verdict, and return the alerts that it sets off."""
         elapsed, self._time = 0 if self._time is None else time - self._time, time
         alerts = [self._camera.update(time, elapsed, {} if status == "ok" else {status: 1})]
         if status == "ok":
@@ -149,6 +156,7 @@ class Watch:
         return [alert for alert in alerts if alert]
 
     def finish(self, end: float) -> list[Event]:
+        """End the drive at this time, and return all of its events."""
         self._camera.close(end)
         self._driver.close(end if self._driver.time == self._time else self._driver.time)
         return sorted(self._events, key=lambda event: event.start_s)

@@ -12,8 +12,10 @@ def _seal(data: bytes | memoryview) -> bytes:
 
 
 def sealed(data: bytes) -> bytes:
+    """The file with its checksum at the end. It is still valid ONNX."""
     return data + _seal(data)
 
 
 def is_intact(data: bytes) -> bool:
+    """Whether the file ends in its own checksum."""
     return data[-_LENGTH:] == _seal(memoryview(data)[:-_LENGTH])

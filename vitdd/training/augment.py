@@ -14,14 +14,17 @@ from vitdd.training.examples import as_input, upload
 
 GEOMETRY = ("splice", "partner", "cut", "mirror", "zoom", "angle", "x", "y", "crop")
 COLOUR = ("brightness", "contrast", "saturation", "three", "blur")
+GREY, SOLARISE, BLUR, UNCHANGED = range(4)
 
 
 def draw(rng: np.random.Generator, count: int) -> np.ndarray:
+    """A record of uniform numbers for each frame, with a field for each choice."""
     fields = [(name, np.float32) for name in GEOMETRY + COLOUR]
     return rng.random((count, len(fields)), np.float32).view(fields)[:, 0]
 
 
 def per_frame(values: np.ndarray, like: Tensor) -> Tensor:
+    """One value for each frame, as (B, 1, 1, 1) on the device of `like`."""
     return upload(torch.from_numpy(np.ascontiguousarray(values)), like.device).view(-1, 1, 1, 1)
 
 
@@ -51,17 +54,22 @@ def warp(frames: Tensor, draws: np.ndarray, mirror: np.ndarray, config: Augment,
 
 def recolour(images: Tensor, draws: np.ndarray, config: Augment) -> Tensor:
     """3-Augment (one of grey, solarise and blur), then colour jitter. Changes `images` in place."""
-    choice = np.floor(3 * draws["three"] / config.three_augment) if config.three_augment else np.full(len(draws), 3)
-    for kind in (1, 2):
+    choice = np.full(len(draws), UNCHANGED)
+    if config.three_augment:  # A draw above that chance gives UNCHANGED or more.
+        choice = np.floor(3 * draws["three"] / config.three_augment)
+    for kind in (SOLARISE, BLUR):
         if len(rows := np.flatnonzero(choice == kind)):
             index = upload(torch.from_numpy(rows), images.device)
             chosen = images[index]
-            images[index] = torch.minimum(chosen, 255 - chosen) if kind == 1 else _blur(chosen, draws["blur"][rows])
+            if kind == SOLARISE:
+                images[index] = torch.minimum(chosen, 255 - chosen)
+            else:
+                images[index] = _blur(chosen, draws["blur"][rows])
 
     brightness, contrast, saturation = (
         1 + config.jitter * (2 * draws[name] - 1) for name in ("brightness", "contrast", "saturation")
     )
-    saturation = np.where(choice == 0, np.float32(0), saturation)
+    saturation = np.where(choice == GREY, np.float32(0), saturation)
     # The three jitters are linear, so they fold into one pass over the image.
     grey = 0.299 * images[:, :1] + 0.587 * images[:, 1:2] + 0.114 * images[:, 2:]
     offset = grey.mean((2, 3), keepdim=True) * per_frame(brightness * (1 - contrast), images)

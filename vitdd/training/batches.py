@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vitdd.labels import mirrored
+from vitdd.base.labels import mirrored
+from vitdd.base.parallel import ordered_map
 from vitdd.models.base import Spec
-from vitdd.parallel import ordered_map
 from vitdd.training import augment
 from vitdd.training.config import Training
 from vitdd.training.examples import Examples, as_input, upload
@@ -21,19 +21,24 @@ CPU_MICRO_BATCH = 32
 
 @dataclass
 class Batch:
-    frame: Tensor
-    face: Tensor | None
-    label: Tensor
-    emotion: Tensor | None
+    """Augmented frames on the training device."""
+
+    frame: Tensor  # (B, 3, H, W) in 0..255
+    face: Tensor | None  # likewise
+    label: Tensor  # (B,)
+    emotion: Tensor | None  # (B, 8)
 
 
 class Batches:
+    """The batches of every step of a run."""
+
     def __init__(self, examples: Examples, spec: Spec, config: Training, device: torch.device) -> None:
         self.examples, self.spec, self.config, self.device = examples, spec, config, device
         self.size = min(config.batch_size, len(examples))
         self.per_epoch = len(examples) // self.size
         self.micro = config.micro_batch or (CPU_MICRO_BATCH if device.type == "cpu" else self.size)
         self.mirror_class = np.array(mirrored(spec.classes))
+        # Each row's class as a range in `by_class`, from which a splice takes its partner.
         self.by_class = np.argsort(examples.labels, kind="stable")
         ordered = examples.labels[self.by_class]
         self.class_start = np.searchsorted(ordered, examples.labels)
@@ -42,6 +47,7 @@ class Batches:
             pixels.keep_on(device)
 
     def order(self, epoch: int) -> np.ndarray:
+        """The epoch's rows. With `balance`, rare classes are repeated until all are as many."""
         rng = np.random.default_rng([self.config.seed, 0, epoch])
         labels = self.examples.labels
         if not self.config.balance:
@@ -71,6 +77,7 @@ class Batches:
         return ordered_map(prepare, steps, threads=2) if waits else map(prepare, steps)
 
     def batch(self, rows: np.ndarray, draws: np.ndarray) -> Batch:
+        """These rows, augmented by their `draws`."""
         examples, config, device = self.examples, self.config.augment, self.device
         labels = examples.labels[rows]
         labelled = labels >= 0
@@ -80,7 +87,8 @@ class Batches:
             partners = np.where(labelled & (draws["splice"] < config.splice), self.by_class[position], rows)
             frames = augment.splice(frames, examples.frames.take(partners, device), draws)
 
-        mirror = (draws["mirror"] < config.mirror) & (~labelled | (self.mirror_class[labels] >= 0))
+        has_mirror_class = ~labelled | (self.mirror_class[labels] >= 0)
+        mirror = (draws["mirror"] < config.mirror) & has_mirror_class
         labels = np.where(mirror & labelled, self.mirror_class[labels], labels)
         frames = augment.recolour(augment.warp(frames, draws, mirror, config, self.spec.crop_width), draws, config)
         faces = None

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vitdd.bounds import at_least, between, rate
+from vitdd.base.bounds import at_least, between, rate
 
 
 @dataclass(frozen=True, kw_only=True)
 class Compute:
+    """The `compute` section."""
+
     device: Literal["auto", "cpu", "cuda"]
     precision: Literal["auto", "fp32"]
     compile: Literal["auto", "always", "never"]
@@ -18,6 +20,8 @@ class Compute:
 
 @dataclass(frozen=True, kw_only=True)
 class Augment:
+    """The `augment` part of a training section."""
+
     zoom_min: float = between(0.25, 1)
     zoom_max: float = between(1, 4)
     shift: float = between(0, 0.5)
@@ -30,6 +34,8 @@ class Augment:
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
+    """What every training section has."""
+
     backbone: str
     pretrained: bool
     start_from: str
@@ -50,11 +56,15 @@ class Training:
 
 @dataclass(frozen=True, kw_only=True)
 class Teacher(Training):
+    """The `teacher` section."""
+
     lr: float = rate()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Student(Training):
+    """The `student` section. Its `lr` is at the top of params.yaml."""
+
     crop_width: int | None = at_least(16)
     face_size: int = at_least(0)
     copy_face_projection: bool
@@ -66,6 +76,8 @@ class Student(Training):
 
 @dataclass(frozen=True, kw_only=True)
 class Distill(Training):
+    """The `distill` section. Its `teacher` is the tutor, not the emotion teacher."""
+
     lr: float = rate()
     teacher: str
     temperature: float = between(0.1, 100)
@@ -74,5 +86,7 @@ class Distill(Training):
 
 @dataclass(frozen=True, kw_only=True)
 class Cnn(Training):
+    """The `cnn` section, which baselines start from."""
+
     lr: float = rate()
     extra_head: bool

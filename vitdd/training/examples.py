@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+NO_LABEL = -1
+
 
 @dataclass
 class Pixels:
@@ -19,9 +21,11 @@ class Pixels:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """(chosen rows, H, W, 3)."""
         return (len(self.rows), *self.arrays[0].shape[1:])
 
     def read(self, index: np.ndarray) -> Tensor:
+        """(len(index), H, W, 3) uint8, on the CPU. `index` counts among the chosen rows."""
         rows = self.rows[index]
         out = np.empty((len(rows), *self.shape[1:]), np.uint8)
         for array in self.arrays:
@@ -32,6 +36,7 @@ class Pixels:
         return torch.from_numpy(out)
 
     def take(self, index: np.ndarray, device: torch.device) -> Tensor:
+        """As `read`, on `device`."""
         if self.resident is not None:
             return self.resident[upload(torch.from_numpy(index), device)]
         return upload(self.read(index), device)
@@ -50,8 +55,10 @@ class Pixels:
 
 @dataclass
 class Examples:
+    """Frames with what is known of each, all in one order."""
+
     frames: Pixels
-    labels: np.ndarray  # -1: unlabelled
+    labels: np.ndarray  # class numbers, or NO_LABEL
     faces: Pixels | None = None
     emotions: np.ndarray | None = None  # (N, 8) targets; a row of zeros adds no loss
     source: str = ""  # digests of the stores, so that a checkpoint knows its inputs

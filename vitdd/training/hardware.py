@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import torch
 import torch.distributed as dist
 
-from vitdd.errors import UserError
-from vitdd.models.base import Model
+from vitdd.base.errors import UserError
+from vitdd.models.base import Model, has_depthwise_convolutions
 from vitdd.training.config import Compute
 
 # Compiling takes some 20 s, which a GPU wins back over about 200,000 frames of 224x224. A CPU gains too little.
@@ -19,6 +19,8 @@ COMPILE_PIXELS = 1e10
 
 @dataclass(frozen=True)
 class Hardware:
+    """What this process runs on. `rank` is its number among the `world` of processes."""
+
     device: torch.device
     bf16: bool
     compile: str
@@ -27,21 +29,26 @@ class Hardware:
 
     @property
     def name(self) -> str:
+        """For the report, as in `2 x NVIDIA H100, bf16`."""
         name = torch.cuda.get_device_name() if self.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"
-        return f"{self.world} x " * (self.world > 1) + f"{name}, {'bf16' if self.bf16 else 'fp32'}"
+        if self.world > 1:
+            name = f"{self.world} x {name}"
+        return f"{name}, {'bf16' if self.bf16 else 'fp32'}"
 
     def autocast(self, model: Model) -> torch.autocast:
-        # A CPU's bf16 kernels for depthwise convolutions are slower than its fp32 ones.
-        slow = self.device.type == "cpu" and any(getattr(layer, "groups", 1) > 1 for layer in model.modules())
+        """bf16, where the hardware has it and this model gains by it."""
+        slow = self.device.type == "cpu" and has_depthwise_convolutions(model)
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16 and not slow)
 
     def place(self, model: Model) -> Model:
+        """Move the model here, in place. Its frozen weights may be rounded."""
         model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if self.bf16:
             model.lower_frozen()
         return model
 
     def should_compile(self, pixels: int) -> bool:
+        """`pixels` is how many the whole run trains on."""
         if self.compile != "auto":
             return self.compile == "always"
         possible = self.device.type == "cuda" and platform.system() == "Linux" and bool(shutil.which("gcc"))

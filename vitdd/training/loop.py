@@ -3,6 +3,7 @@
 import math
 import sys
 from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,10 +12,10 @@ from torch.nn import functional as F
 from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
+from vitdd.base.paths import optional
 from vitdd.models.base import Model, Spec
 from vitdd.models.weights import build, start_from
-from vitdd.paths import optional
 from vitdd.training.batches import Batch, Batches
 from vitdd.training.config import Training
 from vitdd.training.examples import Examples
@@ -27,7 +28,20 @@ from vitdd.training.resume import Checkpoint, changing, checkpoint_key, job_key
 History = list[dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Job:
+    """What to train on, and how. There is no place in it for test frames."""
+
+    train: Examples
+    val: Examples
+    loss: Loss
+    config: Training
+    lr: float
+    code: str  # the digest of the stage's code, so that other code never resumes this run
+
+
 def initial_model(spec: Spec, config: Training) -> Model:
+    """From `start_from`, else from the backbone's pretrained weights, with only `layers` left to train."""
     torch.manual_seed(config.seed)
     trained = optional(config.start_from)
     model = build(spec, pretrained=config.pretrained and trained is None)
@@ -54,7 +68,8 @@ class Stepper:
             group["lr"] = lr * group["scale"]
         total = torch.zeros((), device=self.hardware.device)
         for batch in batches:
-            with self.parallel.no_sync() if self.parallel and batch is not batches[-1] else nullcontext():
+            more_to_come = batch is not batches[-1]  # Processes exchange gradients only after the last.
+            with self.parallel.no_sync() if self.parallel and more_to_come else nullcontext():
                 with self.hardware.autocast(self.model):
                     loss = self.loss(self.forward(batch.frame, batch.face), batch)
                 loss = loss * (len(batch.label) * self.hardware.world / size)
@@ -67,10 +82,9 @@ class Stepper:
         return total / self.hardware.world
 
 
-def fit(
-    model: Model, train: Examples, val: Examples, loss: Loss, config: Training, lr: float, hardware: Hardware, name: str
-) -> History:
+def fit(model: Model, job: Job, hardware: Hardware, name: str) -> History:
     """Train `model` in place. With `patience` it ends on its best weights by validation loss, else on its last."""
+    train, val, config, lr = job.train, job.val, job.config, job.lr
     if not config.epochs:
         return []
     if config.patience and not len(val):
@@ -80,10 +94,10 @@ def fit(
         raise UserError(f"A batch of {batches.size} is too small for {hardware.world} process(es). Use a larger one.")
     steps = batches.per_epoch * config.epochs
     compiled = hardware.should_compile(steps * batches.size * math.prod(model.spec.input_size))
-    job = job_key([train, val], (model.spec, config, lr, hardware.bf16, hardware.world, compiled))
-    _refuse_other_jobs(job, hardware)
-    key = checkpoint_key(job, model)
-    stepper = Stepper(model, loss, config, hardware, compiled)
+    identity = job_key([train, val], (model.spec, config, lr, job.code, hardware.bf16, hardware.world, compiled))
+    _refuse_other_jobs(identity, hardware)
+    key = checkpoint_key(identity, model)
+    stepper = Stepper(model, job.loss, config, hardware, compiled)
     checkpoint = Checkpoint(key, model, stepper.optimizer, writer=hardware.rank == 0)
 
     with checkpoint.held(), ExitStack() as stack:
@@ -108,18 +122,24 @@ def fit(
                     progress.epoch_loss = _finite(total.item(), name)
                     checkpoint.save(progress)
 
-            row = [{"epoch": epoch + 1, "train_loss": _finite(total.item(), name) / batches.per_epoch}]
+            row = {"epoch": epoch + 1, "train_loss": _finite(total.item(), name) / batches.per_epoch}
             if len(val) and hardware.rank == 0:
-                row[0] |= _validate(model, val, hardware, name)
-            if hardware.world > 1:
-                dist.broadcast_object_list(row)
-            progress.history += row
+                row |= _validate(model, val, hardware, name)
+            progress.history.append(_from_first_process(row, hardware))
             progress.epoch_loss = 0.0
-            bar.set_postfix(row[0], refresh=False)
+            bar.set_postfix(row, refresh=False)
             if config.patience and _best_epoch(progress.history) == epoch + 1:
                 progress.best = {name: tensor.clone() for name, tensor in changing(model).items()}
         model.load_state_dict(progress.best, strict=False)
     return progress.history
+
+
+def _from_first_process(row: dict[str, Any], hardware: Hardware) -> dict[str, Any]:
+    """Only the first process validates, and all must agree on when to stop."""
+    shared = [row]
+    if hardware.world > 1:
+        dist.broadcast_object_list(shared)
+    return shared[0]
 
 
 def _refuse_other_jobs(job: str, hardware: Hardware) -> None:

@@ -8,14 +8,17 @@ from torch.nn import functional as F
 
 from vitdd.models.base import Outputs
 from vitdd.training.batches import Batch
+from vitdd.training.examples import NO_LABEL
 
 Loss = Callable[[Outputs, Batch], Tensor]
 
 
 def supervised(label_smoothing: float, emotion_weight: float = 0) -> Loss:
+    """Cross-entropy on the activity, mixed with that on the emotion where a batch has emotions."""
+
     def loss(outputs: Outputs, batch: Batch) -> Tensor:
         activity = F.cross_entropy(
-            outputs["logits"], batch.label, ignore_index=-1, reduction="none", label_smoothing=label_smoothing
+            outputs["logits"], batch.label, ignore_index=NO_LABEL, reduction="none", label_smoothing=label_smoothing
         ).mean()
         if batch.emotion is None:
             return activity
@@ -24,12 +27,12 @@ def supervised(label_smoothing: float, emotion_weight: float = 0) -> Loss:
     return loss
 
 
-def distillation(labels: Loss, teach: Callable[[Batch], Tensor], temperature: float, weight: float) -> Loss:
-    """`teach` gives the teacher's log-probabilities for the very batch that the pupil sees."""
+def distillation(labels: Loss, tutor: Callable[[Batch], Tensor], temperature: float, weight: float) -> Loss:
+    """`tutor` gives log-probabilities for the very batch that the pupil sees."""
 
     def loss(outputs: Outputs, batch: Batch) -> Tensor:
         with torch.no_grad():
-            target = (teach(batch) / temperature).softmax(1)
+            target = (tutor(batch) / temperature).softmax(1)
         soft = F.kl_div((outputs["logits"] / temperature).log_softmax(1), target, reduction="batchmean")
         return weight * temperature**2 * soft + (1 - weight) * labels(outputs, batch)
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,10 @@ import torch.distributed as dist
 from filelock import FileLock
 from torch import Tensor
 
-from vitdd.errors import UserError
+from vitdd.base.errors import UserError
+from vitdd.base.paths import scratch
 from vitdd.models.base import Model
 from vitdd.models.weights import checksum, load_tensors, save_tensors
-from vitdd.paths import scratch
 from vitdd.training.examples import Examples
 
 SAVE_SECONDS = 20
@@ -26,6 +25,8 @@ SAVE_SECONDS = 20
 
 @dataclass
 class Progress:
+    """How far a run has come. `best` holds the weights that early stopping would keep."""
+
     step: int = 0
     epoch_loss: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -33,14 +34,12 @@ class Progress:
 
 
 def job_key(sets: list[Examples], settings: Any) -> str:
+    """Equal for runs that would take the very same steps. `settings` is anything with a faithful `repr`."""
     digest = hashlib.sha256(repr((settings, torch.__version__)).encode())
     for examples in sets:
         digest.update(examples.source.encode())
         for array in (examples.frames.rows, examples.labels, examples.emotions):
             digest.update(b"" if array is None else np.ascontiguousarray(array).tobytes())
-    package = Path(__file__).parents[1]
-    for source in sorted([*package.glob("training/*.py"), *package.glob("models/*.py"), package / "labels.py"]):
-        digest.update(source.read_bytes())
     return digest.hexdigest()[:24]
 
 
@@ -75,9 +74,11 @@ class Checkpoint:
             self.path.unlink(missing_ok=True)
 
     def due(self) -> bool:
+        """Whether it is time to save."""
         return self.writer and time.monotonic() >= self.next_save
 
     def save(self, progress: Progress) -> None:
+        """Frozen weights are left out, since the key vouches for them."""
         started = time.monotonic()
         tensors = {f"model/{name}": tensor for name, tensor in changing(self.model).items()}
         tensors |= {f"best/{name}": tensor for name, tensor in progress.best.items()}
@@ -88,6 +89,7 @@ class Checkpoint:
         self.next_save = time.monotonic() + max(SAVE_SECONDS, 50 * (time.monotonic() - started))
 
     def restore(self) -> Progress:
+        """Load the model and the optimiser from the checkpoint, if there is a sound one."""
         saved: list[Any] = [None]
         if self.writer and self.path.exists():
             try:

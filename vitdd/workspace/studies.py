@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vitdd.params import Params
+from vitdd.workspace.params import Params
 
 CNNS = {
     "vgg16": "vgg16.tv_in1k",
@@ -13,13 +13,13 @@ CNNS = {
 
 
 def study(name: str, params: Params) -> dict[str, Any]:
+    """The study's runs, by dotted key."""
     if name == "ablation":  # The student is the third arm: face input and emotion loss.
         return {"variants.plain": {"face_size": 0, "emotion_weight": 0}, "variants.face": {"emotion_weight": 0}}
     if name == "seeds":
         return {f"variants.student-seed{seed}": {"seed": seed} for seed in range(3) if seed != params.student.seed}
     if name == "folds":
-        unnamed = {"test_drivers": None, "val_drivers": None}
-        return {f"variants.student-fold{k}": {"split": {"fold": k, **unnamed}} for k in range(params.split.folds)}
+        return {f"variants.student-fold{k}": {"split": {"fold": k}} for k in range(params.split.folds)}
     if name == "scratch":
         scratch = {"backbone": "scratch", "pretrained": False}
         by_image = {"split": {"by": "image", "test_drivers": None, "val_drivers": None}}

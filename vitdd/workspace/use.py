@@ -2,58 +2,65 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from vitdd import images, paths
-from vitdd.data.drivers import read_drivers
-from vitdd.data.emotions import read_emotions
-from vitdd.data.listing import Listing
-from vitdd.data.splits import split_listing
-from vitdd.data.tree import Tree
-from vitdd.errors import UserError
+from vitdd.base import paths
+from vitdd.base.errors import UserError
+from vitdd.base.text import safe
 from vitdd.faces.config import CASCADE, PACKS
 from vitdd.faces.detectors import create_detector
-from vitdd.git import refuse_unignored
-from vitdd.params import load_params
+from vitdd.ingest.drivers import read_drivers
+from vitdd.ingest.emotions import read_emotions
+from vitdd.ingest.tree import Tree
+from vitdd.media import images
+from vitdd.output.git import refuse_unignored
+from vitdd.store.listing import Listing
+from vitdd.store.record import Role, inherit, require_role
+from vitdd.store.splits import split_listing
+from vitdd.workspace.params import Params
 from vitdd.workspace.settings import recipe
 
 UNUSED = ("ingest_faces.data", "faces.detector_file", "unlabelled.data", "teacher.start_from", "student.start_from")
 
 
 def demo_settings() -> dict[str, Any]:
-    data = {"ingest.data": f"{paths.DEMO.as_posix()}/drivers", "ingest_faces.data": f"{paths.DEMO.as_posix()}/faces"}
-    split = {"split.by": "driver", "split.test_drivers": None, "split.val_drivers": None}
-    return (
-        dict.fromkeys(UNUSED, paths.NONE)
-        | recipe("demo")
-        | data
-        | split
-        | {"demo.sets": ["drawn"], "faces.detector": CASCADE}
-    )
+    """The changes to params.yaml that bring the demo back."""
+    demo = {
+        "demo.sets": ["drawn"],
+        "ingest.data": f"{paths.DEMO.as_posix()}/drivers",
+        "ingest_faces.data": f"{paths.DEMO.as_posix()}/faces",
+        "faces.detector": CASCADE,
+        "split.by": "driver",
+        "split.test_drivers": None,
+        "split.val_drivers": None,
+    }
+    return dict.fromkeys(UNUSED, paths.NONE) | recipe("demo") | demo
 
 
 @dataclass
 class Choices:
+    """The options of `vitdd use`."""
+
     data: Path
     faces: Path | None
     unlabelled: Path | None
     teacher: Path | None
     start_from: Path | None
     recipe: str
-    split: Any
+    split: Literal["driver", "image"]
     detector: str
     label_order: str | None
     camera: int | None
     auc_split: str | None
 
 
-def real_settings(choices: Choices) -> dict[str, Any]:
-    """The changes to params.yaml. Prints what it found."""
-    params, data = load_params(paths.PARAMS), _input(choices.data)
+def real_settings(choices: Choices, params: Params) -> dict[str, Any]:
+    """The changes to `params` that point it at the user's data. Prints what it found."""
+    data = _input(choices.data)
     camera, auc_split = choices.camera or params.ingest.camera, choices.auc_split or params.ingest.auc_split
     drivers = read_drivers(Tree(data), camera, auc_split)
-    split = split_listing(drivers, replace(params.split, by=choices.split))["split"]
-    _describe(drivers, ", ".join(f"{(split == name).sum()} {name}" for name in ("train", "val", "test")))
+    split = split_listing(drivers, replace(params.split, by=choices.split))
+    _describe(drivers, split.counts(), split.notes())
 
     changes = dict.fromkeys(UNUSED, paths.NONE) | recipe(choices.recipe) | _detector(choices.detector)
     changes |= {"demo.sets": [], "ingest.data": str(data), "split.by": choices.split}
@@ -62,17 +69,26 @@ def real_settings(choices: Choices) -> dict[str, Any]:
         changes |= _paper(data, drivers, recipe("paper")["ingest.size"][0])
     if choices.faces:
         faces = Tree(_input(choices.faces))
-        _describe(read_emotions(faces, choices.label_order), "for the teacher")
+        _describe(read_emotions(faces, choices.label_order), "for the teacher", [])
         changes["ingest_faces.data"] = str(faces.root)
     if choices.unlabelled:
         changes["unlabelled.data"] = str(Tree(_input(choices.unlabelled)).root)
     if choices.teacher:
-        changes |= {"teacher.start_from": str(_input(choices.teacher)), "teacher.epochs": 0}
+        changes |= {"teacher.start_from": str(_weights(choices.teacher, "teacher")), "teacher.epochs": 0}
     if choices.start_from:
-        changes["student.start_from"] = str(_input(choices.start_from))
+        student = _weights(choices.start_from, "student")
+        # By the drivers' ids. The frames themselves are compared once they have been opened.
+        inherit(student, split)
+        changes["student.start_from"] = str(student)
     if not (choices.faces or choices.teacher):
         print("Without --faces there is no teacher and no emotion loss.")
     return changes
+
+
+def _weights(path: Path, role: Role) -> Path:
+    path = _input(path)
+    require_role(path, role)
+    return path
 
 
 def _input(path: Path) -> Path:
@@ -84,13 +100,15 @@ def _input(path: Path) -> Path:
     return path
 
 
-def _describe(listing: Listing, use: str) -> None:
-    drivers = {row["driver"] for row in listing.rows} - {None}
-    print(f"{listing.layout}: {len(listing.rows)} images" + f" of {len(drivers)} drivers" * bool(drivers) + f" ({use})")
-    for note in listing.notes:
-        print("Note:", note)
+def _describe(listing: Listing, use: str, more_notes: list[str]) -> None:
+    size = f"{len(listing.entries)} images"
+    if drivers := {entry.driver for entry in listing.entries} - {None}:
+        size += f" of {len(drivers)} drivers"
+    print(f"{listing.layout}: {size} ({use})")
+    for note in listing.notes + more_notes:
+        print("Note:", safe(note))
     if listing.skipped:
-        print(f"Note: {len(listing.skipped)} images are unusable; see `vitdd check`.")
+        print(f"Note: {len(listing.skipped)} images are skipped; see `vitdd check`.")
 
 
 def _detector(name: str) -> dict[str, str]:
@@ -105,12 +123,12 @@ def _detector(name: str) -> dict[str, str]:
 
 def _paper(data: Path, listing: Listing, height: int) -> dict[str, Any]:
     """The paper scales the short side and keeps the shape, and has other settings for AUC."""
-    changes: dict[str, Any] = (
-        {"lr": 6e-4, "student.augment.three_augment": 0} if listing.layout.startswith("auc") else {}
-    )
-    for row in listing.rows:
+    changes: dict[str, Any] = {}
+    if listing.layout.startswith("auc"):
+        changes = {"lr": 6e-4, "student.augment.three_augment": 0}
+    for entry in listing.entries:
         try:
-            image = images.load(data / row["path"])
+            image = images.load(data / entry.path)
         except images.Unreadable:
             continue
         return changes | {"ingest.size": [height, max(height, height * image.width // image.height)]}

@@ -1,0 +1,1 @@
+"""Errors, whole files, paths, labels and threads. Anything may import it."""

@@ -1,0 +1,47 @@
+"""ONNX Runtime sessions: no telemetry, and CUDA where it really works."""
+
+import os
+import shutil
+import sys
+from functools import cache
+from typing import Any
+
+# It is read when the library loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime as ort
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+def has_gpu() -> bool:
+    """Whether an NVIDIA driver is visible. Asking torch would mean importing it."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    driver = os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg") or os.name == "nt"
+    return not hidden and driver and shutil.which("nvidia-smi") is not None
+
+
+def create_session(model: str | bytes, gpu: bool = False, threads: int = 1) -> Any:
+    """A session that several threads may run at once, each with `threads` cores on its frame."""
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Otherwise its threads spin between frames, on the cores that another session needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.log_severity_level = 3
+    cuda = gpu and has_gpu() and CUDA in ort.get_available_providers()
+    if cuda:
+        ort.preload_dlls()
+    session = ort.InferenceSession(model, options, providers=[CUDA, CPU] if cuda else [CPU])
+    if gpu and has_gpu() and session.get_providers()[0] != CUDA:
+        _explain_cpu(cuda)
+    return session
+
+
+@cache
+def _explain_cpu(installed: bool) -> None:
+    repair = (
+        "CUDA did not start; the driver must support CUDA 13."
+        if installed
+        else "Repair it with: pip uninstall -y onnxruntime && pip install --force-reinstall --no-deps onnxruntime-gpu"
+    )
+    print(f"This machine has a GPU, but ONNX Runtime is on the CPU. {repair}", file=sys.stderr)

@@ -1,0 +1,74 @@
+"""Opening a listing's images, on all cores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from tqdm import tqdm
+
+from vitdd.base.parallel import ordered_map
+from vitdd.media import images
+from vitdd.media.fingerprints import digest, fingerprint
+from vitdd.store.listing import Listing, Skip
+
+
+@dataclass
+class Decoded:
+    """One frame's pixels, and the marks by which copies of it are known."""
+
+    key: str
+    pixels: np.ndarray  # (height, width, 3)
+    digest: str
+    fingerprint: str | None
+
+
+class Marks:
+    """Collects the digests and fingerprints of frames, and lets their pixels go."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[str, str, str | None]] = []
+
+    def add(self, frame: Decoded) -> None:
+        """Call it in the order in which the pixels are stored."""
+        self._rows.append((frame.key, frame.digest, frame.fingerprint))
+
+    def joined_to(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The rows of `table` that were added, in that order, with `digest` and `fingerprint`."""
+        marks = pl.DataFrame(self._rows, dict.fromkeys(("key", "digest", "fingerprint"), pl.String), orient="row")
+        return table.drop("box").join(marks, "key", maintain_order="right")
+
+
+def decode(root: Path, table: pl.DataFrame, size: tuple[int, int]) -> Iterator[Decoded | Skip]:
+    """Each row's frame at `size`, or the reason that there is none."""
+
+    def one(key: str, path: str, box: list[float] | None) -> Decoded | Skip:
+        try:
+            image = images.load(root / path)
+        except images.Unreadable as error:
+            return Skip(path, str(error))
+        if box and max(box[2] - box[0], box[3] - box[1]) > 2 * max(image.size):
+            return Skip(path, "the face box is far larger than the image")
+        pixels = images.crop_square(image, box, size[0]) if box else images.resize(image, size)
+        # Of the original, so that it is the same at whatever size the frame is stored.
+        mark = fingerprint(images.load(pixels) if box else image)
+        return Decoded(key, pixels, digest(pixels), mark)
+
+    def many(rows: pl.DataFrame) -> list[Decoded | Skip]:
+        return [one(*row) for row in rows.iter_rows()]
+
+    results = chain.from_iterable(ordered_map(many, table.select("key", "path", "box").iter_slices(32)))
+    yield from tqdm(results, "decode", len(table), unit="image", mininterval=1, delay=1)
+
+
+def survey(root: Path, listing: Listing, size: tuple[int, int]) -> tuple[pl.DataFrame, list[Skip]]:
+    """The manifest that ingest would write, with `activity` for the label, and what it would skip."""
+    table, marks, skipped = listing.table(), Marks(), list(listing.skipped)
+    for result in decode(root, table, size):
+        if isinstance(result, Skip):
+            skipped.append(result)
+        else:
+            marks.add(result)
+    return marks.joined_to(table).rename({"label": "activity"}), skipped

@@ -1,0 +1,24 @@
+"""Driver data sets. Each reader returns None for a folder that is not its layout."""
+
+from vitdd.base.errors import UserError
+from vitdd.ingest.drivers import auc, hundred_driver, label_studio, roboflow, state_farm, table
+from vitdd.ingest.tidy import tidy
+from vitdd.ingest.tree import Tree
+from vitdd.store.listing import Listing
+
+
+def read_drivers(tree: Tree, camera: int = 1, auc_split: str = "official") -> Listing:
+    """The first reader that knows the layout decides, so the most particular come first."""
+    listing = (
+        state_farm.read(tree)
+        or auc.read(tree, camera, auc_split == "corrected")
+        or hundred_driver.read(tree)
+        or label_studio.read(tree)
+        or roboflow.read(tree)
+        or table.read_table_or_folders(tree)
+    )
+    if listing is None:
+        raise UserError(
+            f"{tree.root} has no labels. Put the images in a folder for each class, or add a table of path and class."
+        )
+    return tidy(tree, listing)

@@ -1,0 +1,1 @@
+"""What is made of predictions: summaries, ensembles and comparisons."""

@@ -1,0 +1,94 @@
+"""The edge model, distilled from a tutor: the run or ensemble in `distill.teacher`."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+import torch
+from torch import Tensor
+
+from vitdd.base import paths
+from vitdd.base.errors import UserError
+from vitdd.evaluation.combine import combine
+from vitdd.evaluation.predictions import Predictions
+from vitdd.models.base import Model, Spec
+from vitdd.models.views import predict
+from vitdd.models.weights import checksum, load_model
+from vitdd.runs.common.dataset import Dataset
+from vitdd.runs.common.lineage import trace
+from vitdd.runs.common.train import starting_weights, train_run
+from vitdd.store.guard import leaking
+from vitdd.training.batches import Batch
+from vitdd.training.config import Distill
+from vitdd.training.hardware import Hardware
+from vitdd.training.loop import Job
+from vitdd.training.losses import distillation, supervised
+
+
+@dataclass(frozen=True)
+class Tutor:
+    """A run or an ensemble as it was scored: each member with its own temperature and views of the frame."""
+
+    files: list[Path]
+    members: list[Model]
+    temperatures: list[float]
+    method: str
+    hardware: Hardware
+
+    @classmethod
+    def load(cls, folder: Path, hardware: Hardware) -> Self:
+        """`folder` is a run's or an ensemble's."""
+        folders, method = [folder], "mean"
+        if (folder / paths.MEMBERS).exists():
+            ensemble = json.loads((folder / paths.MEMBERS).read_text())
+            folders, method = [paths.RUNS / name for name in ensemble["runs"]], ensemble["method"]
+        elif not (folder / paths.WEIGHTS).exists():
+            raise UserError(
+                f"distill.teacher is {folder}. Give the folder of a run or an ensemble, as {paths.STUDENT}."
+            )
+        files = [member / paths.WEIGHTS for member in folders]
+        members = [hardware.place(load_model(file)[0]) for file in files]
+        temperatures = [Predictions.read(member).run.temperature for member in folders]
+        return cls(files, members, temperatures, method, hardware)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        """Log-probabilities, (frames, classes)."""
+        answers = []
+        for member, temperature in zip(self.members, self.temperatures, strict=True):
+            with self.hardware.autocast(member):
+                logits = predict(member, batch.frame, batch.face)["logits"]
+            answers.append((logits / temperature).softmax(1))
+        return combine(torch.stack(answers), self.method, torch).log()
+
+    def identity(self) -> str:
+        """Another tutor must not resume this one's checkpoint."""
+        return repr([self.method, self.temperatures, [checksum(member.state_dict()) for member in self.members]])
+
+
+def train_edge(out: Path, dataset: Dataset, config: Distill, hardware: Hardware, code: str) -> None:
+    """It learns from the labelled and the unlabelled frames, and inherits all that its tutor has seen."""
+    tutor = Tutor.load(Path(config.teacher), hardware)
+    for member in tutor.members:
+        if (member.spec.classes, member.spec.frame_size) != (dataset.classes, dataset.frames.size):
+            raise UserError(f"{config.teacher} has other classes or another frame size. Change distill.teacher.")
+    unlabelled = usable_unlabelled(dataset)
+    about = trace(dataset.split, tutor.files + starting_weights(config, "classifier"), unlabelled)
+
+    train = dataset.examples("train") + dataset.unlabelled_examples(unlabelled["key"])
+    train.source += tutor.identity()
+    loss = distillation(supervised(config.label_smoothing), tutor, config.temperature, config.teacher_weight)
+    spec = Spec("classifier", config.backbone, dataset.classes, dataset.frames.size)
+    train_run(out, spec, Job(train, dataset.examples("val"), loss, config, config.lr, code), hardware, about)
+
+
+def usable_unlabelled(dataset: Dataset) -> pl.DataFrame:
+    """The unlabelled frames, less those of a validation or test driver and any copy of such a frame."""
+    frames, split = dataset.unlabelled(), dataset.split
+    usable = frames
+    for held_out in ("test", "val"):
+        usable = usable.filter(~leaking(usable, split.part(held_out), split.provenance()))
+    if len(frames):
+        print(f"Using {len(frames)} unlabelled frames, less {len(frames) - len(usable)} of held-out drivers or frames.")
+    return usable

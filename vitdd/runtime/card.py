@@ -1,0 +1,52 @@
+"""The model card: what an exported file says about itself, and all that the runtime needs to use it."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from vitdd.base.provenance import Provenance
+from vitdd.faces.place import Place
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaceInput:
+    """How the student's face crops were made in training, and so must be made again."""
+
+    size: int
+    detect_size: int
+    threshold: float
+    # The driver's place; see `Place`. Format 1 has only `near`, or not even that.
+    near: list[float] | None
+    reach: float = Place.reach
+    lean: list[float] | None = None
+
+    @property
+    def place(self) -> Place:
+        """The rule that picks the driver's face."""
+        return Place(self.near or (0.5, 0.5), self.reach, self.lean)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelCard:
+    """Stored as JSON under the ONNX metadata key `vitdd`."""
+
+    classes: list[str]
+    emotions: list[str]  # empty without an emotion output
+    frame_size: list[int]  # height, width
+    face: FaceInput | None
+    backbone: str
+    precision: str
+    temperature: float
+    novelty_threshold: float
+    novelty_fitted_on: str  # val, or train where there was none
+    data: Provenance
+    test_scores: dict[str, float]
+    parity_with_torch: float
+    weights_checksum: int  # of the safetensors file that it was exported from
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """The reverse of `dataclasses.asdict`, for any format version."""
+        values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        values["face"] = FaceInput(**stored["face"]) if stored["face"] else None
+        values["data"] = Provenance(**stored["data"])
+        return cls(**values)

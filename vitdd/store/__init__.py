@@ -1,0 +1,1 @@
+"""What the stages hand on: manifests, pixels, splits, and the guard against leaks."""

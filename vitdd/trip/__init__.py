@@ -1,0 +1,1 @@
+"""Following footage, and writing a trip's files."""
