@@ -24,7 +24,7 @@ def image(built):
 def record(path, image, milliseconds, rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("h264", 10, {"preset": "ultrafast", "g": "10"}, time_base=Fraction(1, 1000))
-        stream.width, stream.height = image.size
+        stream.codec_context.width, stream.codec_context.height = image.size
         if rotation:
             stream.set_display_rotation(rotation)
         for time in milliseconds:

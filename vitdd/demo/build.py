@@ -59,7 +59,7 @@ def _write_drive(path: Path, look: Look, rng: np.random.Generator) -> None:
     with av.open(str(path), "w") as container:
         # One thread, so that every machine writes the same bytes.
         stream = container.add_stream("h264", DRIVE_FPS, {"preset": "veryfast", "crf": "18", "threads": "1"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for seconds, activity in DRIVE:
             for _ in range(seconds * DRIVE_FPS):
                 image = draw_scene(look, activity, "neutral", rng) if activity else Image.new("RGB", SIZE, (9, 7, 7))

@@ -72,6 +72,6 @@ def _loss_interval(loss: float, variance: float, drivers: int) -> list[float]:
         return [0.0, 0.0]
     error = math.sqrt(variance) / loss
     low = loss * math.exp(error * stdtrit(drivers - 1, BETTER_TAIL))
-    high = loss * math.exp(-error * stdtrit(drivers - 1, WORSE_TAIL))
+    high = loss * math.exp(-error * stdtrit(drivers - 1, WORSE_TAIL / 2))  # A loss is more lopsided still.
     largest = -math.log(1e-15)
     return [float(low), float(min(high, largest))]

@@ -13,7 +13,8 @@ from PIL import Image
 
 HEIGHT, WIDTH = 48, 64
 BITS = 512
-# Below this spread of edges, all that a fingerprint would record is noise.
+# Spreads of edges. Frames of drivers have 0.3 or more; below FEATURELESS there is only noise to record.
+SHARP = 0.2
 FEATURELESS = 0.02
 
 
@@ -27,7 +28,11 @@ def fingerprint(image: Image.Image) -> str | None:
     grey = image.convert("L").resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR, reducing_gap=3.0)
     # The root evens out shadows and highlights; the difference of two blurs drops the lighting.
     levels = np.sqrt(np.asarray(grey, np.float32) + 4)
-    edges = _blurred(levels, 0.8) - _blurred(levels, 1.6)
+    blurred = _blurred(levels, 1.6)
+    edges = _blurred(levels, 0.8) - blurred
+    # A blurry picture's edges are mostly the encoder's noise, so there its broad shapes count too.
+    softness = max(0, 1 - edges.std() / SHARP)
+    edges += softness / 2 * (blurred - _blurred(levels, 5))
     if edges.std() < FEATURELESS:
         return None
     # Else a few strong edges, such as a window's, would drown the driver's.

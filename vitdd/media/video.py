@@ -41,7 +41,7 @@ class Video:
         if not self.container.streams.video:
             raise UserError(f"{source} has no video stream. Give a video file.")
         self.stream = self.container.streams.video[0]
-        if self.stream.width * self.stream.height > MAX_PIXELS:
+        if self.stream.codec_context.width * self.stream.codec_context.height > MAX_PIXELS:
             raise UserError(f"The frames of {source} are over the limit of {MAX_PIXELS:,} pixels. Scale it down.")
         self.interval = float(1 / (self.stream.average_rate or self.stream.guessed_rate or 25))
         self.expected_s: float | None = None  # known from the first frame on

@@ -55,7 +55,7 @@ def video_writer(path: Path) -> Iterator[Callable[[float, Image.Image], None]]:
 
         def write(time: float, image: Image.Image) -> None:
             if not stream.codec_context.is_open:
-                stream.width, stream.height = (side // 2 * 2 for side in image.size)
+                stream.codec_context.width, stream.codec_context.height = (side // 2 * 2 for side in image.size)
             frame = av.VideoFrame.from_image(image)
             frame.pts, frame.time_base = round(time / CLOCK), CLOCK
             container.mux(stream.encode(frame))
