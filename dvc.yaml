@@ -22,9 +22,9 @@ stages:
   ingest_faces:
     cmd: python -m stages.ingest_faces
     deps: [
-      artifacts/inventory/ingest_faces.data,
-      stages/ingest_faces.py, vitdd/base, vitdd/media, vitdd/store, vitdd/ingest]
-    params: [ingest_faces]
+      artifacts/inventory/ingest_faces.data, "${faces.detector_file}",
+      stages/ingest_faces.py, vitdd/base, vitdd/media, vitdd/store, vitdd/faces, vitdd/ingest]
+    params: [ingest_faces, faces.detector]
     outs: [artifacts/emotion_faces]
 
   faces:
@@ -62,11 +62,12 @@ stages:
   pseudo_labels:
     cmd: python -m stages.pseudo_labels
     deps: [
-      artifacts/frames, artifacts/faces, artifacts/teacher,
-      stages/pseudo_labels.py, vitdd/base, vitdd/store, vitdd/models, vitdd/training, vitdd/evaluation,
+      artifacts/frames, artifacts/faces, artifacts/teacher, "${pseudo_labels.overrides}",
+      stages/pseudo_labels.py, vitdd/base, vitdd/media, vitdd/store, vitdd/ingest, vitdd/models, vitdd/training, vitdd/evaluation,
       vitdd/runs/common, vitdd/runs/pseudo_labels.py]
-    params: [compute.device, compute.precision]
+    params: [pseudo_labels, compute.device, compute.precision]
     outs: [artifacts/pseudo_labels.parquet]
+    metrics: [{reports/pseudo_labels.json: {cache: false}}]
 
   student:
     cmd: python -m stages.student
@@ -157,7 +158,7 @@ stages:
   report:
     cmd: python -m stages.report
     deps: [
-      artifacts/frames, artifacts/faces, artifacts/teacher, artifacts/pseudo_labels.parquet, artifacts/runs/student,
+      artifacts/frames, artifacts/faces, artifacts/teacher, artifacts/pseudo_labels.parquet, artifacts/runs,
       reports/export.json, reports/comparison.parquet,
       stages/report.py, vitdd/base, vitdd/output, vitdd/store, vitdd/models, vitdd/evaluation, vitdd/results,
       vitdd/report]

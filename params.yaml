@@ -29,6 +29,7 @@ faces:
   detect_size: 256  # the frame's long side during detection
   threshold: 0.3  # lowest detection score that counts
   near: null  # [x, y] in 0..1: where the driver's face is; null: found from the frames
+  student_crop: aligned  # or box, the paper's plain square; the teacher always sees aligned faces
   min_found: 0.5  # stop if a smaller share of frames has a face
 
 unlabelled:
@@ -44,6 +45,10 @@ split:
   fold: null  # 0..folds-1: cross-validate
   folds: 5
   rotate: test  # what the folds rotate: test (to report), or val (to tune without the test drivers)
+
+pseudo_labels:
+  overrides: stages/none  # a table of path and emotion that outranks the teacher
+  prior: {neutral: 0.5, happy: 0.15, sad: 0.08, surprise: 0.08, fear: 0.06, disgust: 0.06, anger: 0.07}  # at the wheel
 
 student:
   backbone: vit_tiny_patch16_224.augreg_in21k_ft_in1k  # any plain timm ViT
@@ -66,6 +71,7 @@ student:
   copy_face_projection: true  # start it from the frame's, not at random
   mirror_average: false  # predict on the frame and its mirror image: more accurate, half as fast
   emotion_weight: 0.001  # the activity loss gets the rest; 0: no emotion token
+  pose_weight: 0  # also learn the head's yaw and pitch, from the detector's landmarks
   emotion_labels: hard  # or soft: the teacher's probabilities
   min_confidence: 0  # less confident pseudo-labels add no loss
   augment:
@@ -82,14 +88,14 @@ student:
 
 teacher:
   lr: 0.0005
-  backbone: vit_tiny_patch16_224.augreg_in21k_ft_in1k
+  backbone: vit_tiny_patch16_224.augreg_in21k_ft_in1k  # any timm name
   pretrained: true
   start_from: stages/none  # with epochs 0, reuses a trained teacher as it is
   layers: attention
   optimizer: adamw
   head_lr_scale: 10
   weight_decay: 0.1
-  epochs: 8
+  epochs: 10
   warmup_epochs: 0.5
   batch_size: 32
   micro_batch: null
@@ -97,7 +103,18 @@ teacher:
   label_smoothing: 0
   patience: null
   seed: 0
-  augment: {zoom_min: 0.85, zoom_max: 1.15, shift: 0.06, rotate: 15, jitter: 0.3, three_augment: 0, mirror: 0.5, splice: 0}
+  augment:
+    zoom_min: 0.85
+    zoom_max: 1.15
+    shift: 0.06
+    rotate: 15
+    jitter: 0.3
+    three_augment: 0
+    mirror: 0.5
+    turn: 0.5  # chance that the head is turned, by up to 70 degrees
+    dim: 0.5  # chance of dim, tinted and noisy light
+    small: 0.5  # chance that the face has only 20 to 56 pixels across
+    splice: 0
 
 distill:
   teacher: artifacts/runs/student  # or artifacts/ensembles/NAME

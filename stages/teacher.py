@@ -16,6 +16,7 @@ def main(params: Params) -> None:
         summary = train_teacher(faces, params.teacher, hardware, code_digest("teacher"))
     else:
         (paths.TEACHER / paths.WEIGHTS).unlink(missing_ok=True)
+        paths.TEACHER_VALIDATION.unlink(missing_ok=True)
     if hardware.rank == 0:
         write_json(paths.TEACHER / "summary.json", summary)
         write_json(paths.REPORTS / "teacher.json", summary)

@@ -17,3 +17,8 @@ def between(low: float, high: float) -> Any:
 def rate() -> Any:
     """A field above 0 and at most 1."""
     return field(metadata={"gt": 0, "le": 1})
+
+
+def positive() -> Any:
+    """A field above 0."""
+    return field(metadata={"gt": 0})

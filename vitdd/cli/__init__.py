@@ -3,7 +3,7 @@
 import typer
 
 from vitdd.base.errors import plain_errors
-from vitdd.cli import check, evaluate, explain, inspect, monitor, predict, workspace
+from vitdd.cli import check, compare, evaluate, explain, inspect, monitor, predict, workspace
 
 app = typer.Typer(
     help="Train, evaluate and deploy driver-distraction detectors. `dvc repro` does the training.",
@@ -18,6 +18,7 @@ for command in (
     workspace.use,
     workspace.study,
     inspect.inspect,
+    compare.compare,
     predict.predict,
     monitor.monitor,
     explain.explain,

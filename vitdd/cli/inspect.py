@@ -33,24 +33,33 @@ def inspect(
     out: Annotated[
         Path | None, Option(help="Export matching rows to .csv, .parquet or .jsonl.", metavar="FILE")
     ] = None,
+    emotion_labels: Annotated[
+        Path | None, Option(help="Score the teacher against a table of path and emotion.", metavar="FILE")
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Summarise and filter the pseudo-labels."""
     from vitdd.output.overwrite import protect
     from vitdd.report import queries
     from vitdd.report.revisions import manifest_at
+    from vitdd.store.collapse import collapse_warnings
     from vitdd.workspace.staleness import warn_if_stale
 
     for path, kind in ((out, "pseudo-labels"), (sheet, "picture")):
         if path:
-            protect(path, kind, overwrite, [paths.PSEUDO_LABELS])
+            protect(path, kind, overwrite, filter(None, (paths.PSEUDO_LABELS, emotion_labels)))
     before = manifest_at(paths.PSEUDO_LABELS, diff)[0] if diff else None
     everything, info = manifest_at(paths.PSEUDO_LABELS, rev)
     names = {"driver": driver or [], "activity": activity or [], "emotion": emotion or []}
-    table = everything.filter(queries.condition(everything, names, min_confidence, max_confidence, face))
+    table = everything.filter(queries.condition(everything, names, min_confidence, max_confidence, face)).sort("key")
+    listed = _listed_emotions(emotion_labels, everything)
     if rev is None:
         warn_if_stale(paths.PSEUDO_LABELS)
     _print_heading(table, everything, info)
+    for warning in collapse_warnings(everything):
+        print("Warning:", warning)
+    if listed is not None:
+        _print_agreement(table, listed)
     if diff and before is not None:
         table = _print_changes(before, everything, table, diff)
     elif len(table):
@@ -76,6 +85,28 @@ def _print_heading(table: "pl.DataFrame", everything: "pl.DataFrame", info: dict
         print(f"Emotions are model-labelled by {safe(info['teacher'])}.")
     else:
         print("There is no teacher.")
+    if "emotion_source" in everything.columns and (overrides := len(table.filter(emotion_source="override"))):
+        print(f"{overrides} of them are overridden by pseudo_labels.overrides.")
+
+
+def _listed_emotions(file: Path | None, labels: "pl.DataFrame") -> "pl.DataFrame | None":
+    """What to score the teacher against: the file, else the overrides that are in use."""
+    if file:
+        from vitdd.ingest.overrides import read_overrides
+        from vitdd.workspace.settings import current_params
+
+        return read_overrides(file, labels, Path(current_params().ingest.data))
+    if "emotion_source" in labels.columns and len(overrides := labels.filter(emotion_source="override")):
+        return overrides.select("key", "emotion", untouched=False)
+    return None
+
+
+def _print_agreement(table: "pl.DataFrame", listed: "pl.DataFrame") -> None:
+    from vitdd.report.agreement import agreement
+
+    _print("The teacher against the listed emotions", agreement(table, listed))
+    if untouched := listed["untouched"].sum():
+        print(f"{untouched} of the listed rows are as `inspect` wrote them, and count as agreeing.")
 
 
 def _print(title: str, table: "pl.DataFrame") -> None:
@@ -118,5 +149,5 @@ def _draw(path: Path, table: "pl.DataFrame", limit: int, info: dict[str, Any], r
 def _caption(row: dict[str, Any]) -> tuple[str, str]:
     label = row["emotion"] or "face"
     if row["face_score"] and row["emotion"]:
-        label += f" {safe(row['emotion_confidence'])}"
+        label += " (listed)" if row.get("emotion_source") == "override" else f" {safe(row['emotion_confidence'])}"
     return safe(label), safe(", ".join(filter(None, (row["driver"], row["activity"]))))

@@ -25,6 +25,9 @@ def use(
     unlabelled: Annotated[Path | None, Option(help="Frames without labels.", metavar="DIR")] = None,
     teacher: Annotated[Path | None, Option(help="Reuse this trained teacher.", metavar="FILE")] = None,
     start_from: Annotated[Path | None, Option(help="Fine-tune this trained student.", metavar="FILE")] = None,
+    emotion_labels: Annotated[
+        Path | None, Option(help="A table of path and emotion that overrides the teacher.", metavar="FILE")
+    ] = None,
     label_order: options.LabelOrder = None,
     camera: options.Camera = None,
     auc_split: options.AucSplit = None,
@@ -32,19 +35,25 @@ def use(
 ) -> None:
     """Check data folders and point params.yaml at them."""
     from vitdd.workspace.settings import update_params, workspace_params
-    from vitdd.workspace.use import Choices, demo_settings, real_settings
+    from vitdd.workspace.use import Choices, current_drivers, demo_settings, override_settings, real_settings
     from vitdd.workspace.watch import set_watch
 
-    if demo == bool(data):
-        raise UserError("Give either --data DIR or --demo.")
+    if demo == bool(data or emotion_labels):
+        raise UserError("Give either --data DIR, --emotion-labels FILE or both; or --demo.")
     params = workspace_params()
     if data:
-        inputs = data, faces, unlabelled, teacher, start_from
+        inputs = data, faces, unlabelled, teacher, start_from, emotion_labels
         changes = real_settings(Choices(*inputs, recipe, split, detector, label_order, camera, auc_split), params)
+        holds = f"the {recipe} recipe"
+    elif emotion_labels:
+        if faces or unlabelled or teacher or start_from:
+            raise UserError("Without --data, only --emotion-labels is taken. Add --data DIR.")
+        changes = override_settings(emotion_labels, current_drivers(params), Path(params.ingest.data))
+        holds = "your emotion labels"
     else:
-        changes = demo_settings()
+        changes, holds = demo_settings(), "the demo"
     set_watch(update_params(changes))
-    print(f"params.yaml now holds the {'demo' if demo else recipe + ' recipe'}. Next: dvc repro")
+    print(f"params.yaml now holds {holds}. Next: dvc repro")
 
 
 def study(name: Literal["ablation", "cnn", "scratch", "seeds", "folds", "ensembles", "none"]) -> None:

@@ -5,11 +5,11 @@ import numpy as np
 from vitdd.evaluation.metrics import softmax
 
 
-def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+def fit_temperature(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The temperature, from 1/4 to 8, with the lowest loss on these validation frames; 1 without any.
 
     As in Platt's method the targets allow for one more mistake than was seen. Otherwise a validation
-    set with no mistakes would drive the temperature to zero.
+    set with no mistakes would drive the temperature to zero. `weights` say how much each frame counts.
     """
     if not len(labels):
         return 1.0
@@ -20,6 +20,6 @@ def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
     low, high = 1 / 8, 4.0
     for _ in range(30):
         middle = (low + high) / 2
-        slope = ((softmax(logits * middle) - targets) * logits).sum()
+        slope = np.average(((softmax(logits * middle) - targets) * logits).sum(1), weights=weights)
         low, high = (low, middle) if slope > 0 else (middle, high)
     return 2 / (low + high)

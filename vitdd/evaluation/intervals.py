@@ -21,29 +21,36 @@ def intervals(
     probabilities: np.ndarray, labels: np.ndarray, drivers: np.ndarray, judged: np.ndarray | None = None
 ) -> dict[str, list[float]]:
     """Low and high for accuracy, balanced accuracy and NLL. Empty with fewer than two drivers."""
-    names, driver = np.unique(drivers, return_inverse=True)
-    if len(names) < 2:
+    totals = driver_totals(probabilities, labels, drivers, judged)
+    count = totals.shape[1]
+    if count < 2:
         return {}
-    # Frames, right answers and loss, for each driver and class.
+    everyone = totals.sum(1, keepdims=True)
+    all_but_one = pooled_scores(everyone - totals)
+    result = {}
+    for name, (score,) in pooled_scores(everyone).items():
+        variance = (count - 1) * float(all_but_one[name].var())
+        if name == "nll":
+            result[name] = _loss_interval(score, variance, count)
+        else:
+            result[name] = _share_interval(score, variance, count, len(labels))
+    return result
+
+
+def driver_totals(
+    probabilities: np.ndarray, labels: np.ndarray, drivers: np.ndarray, judged: np.ndarray | None = None
+) -> np.ndarray:
+    """(3, drivers, classes): the frames, the right answers and the loss."""
+    names, driver = np.unique(drivers, return_inverse=True)
     totals = np.zeros((3, len(names), probabilities.shape[1]))
     each = (np.ones(len(labels)), correct(probabilities, labels, judged), losses(probabilities, labels))
     for total, values in zip(totals, each, strict=True):
         np.add.at(total, (driver, labels), values)
-
-    everyone = totals.sum(1, keepdims=True)
-    all_but_one = _scores(everyone - totals)
-    result = {}
-    for name, (score,) in _scores(everyone).items():
-        variance = (len(names) - 1) * float(all_but_one[name].var())
-        if name == "nll":
-            result[name] = _loss_interval(score, variance, len(names))
-        else:
-            result[name] = _share_interval(score, variance, len(names), len(labels))
-    return result
+    return totals
 
 
-def _scores(totals: np.ndarray) -> dict[str, np.ndarray]:
-    """From (3, groups, classes), each score for each group."""
+def pooled_scores(totals: np.ndarray) -> dict[str, np.ndarray]:
+    """From such totals for groups of drivers, each score for each group."""
     frames, right, loss = totals
     return {
         "accuracy": right.sum(1) / frames.sum(1),

@@ -43,8 +43,12 @@ class Predictions:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """From a run's or an ensemble's folder."""
+        return cls.from_manifest(*read_manifest(folder / PREDICTIONS))
+
+    @classmethod
+    def from_manifest(cls, table: pl.DataFrame, info: dict[str, Any]) -> Self:
         """The rows come by key, however the file has been sorted."""
-        table, info = read_manifest(folder / PREDICTIONS)
         if "row" not in table.columns:  # Format 1 had them in the order of the features.
             table = table.with_row_index("row")
         table, classes = table.sort("key"), info.pop("classes")

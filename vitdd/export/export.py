@@ -141,5 +141,9 @@ def _run(session: Any, frames: Examples) -> dict[str, np.ndarray]:
 def _face_input(faces: Store) -> FaceInput:
     search = faces.info
     return FaceInput(
-        size=faces.size[0], detect_size=search["detect_size"], threshold=search["threshold"], **search["place"]
+        size=faces.size[0],
+        detect_size=search["detect_size"],
+        threshold=search["threshold"],
+        crop=search["student_crop"],
+        **search["place"],
     )

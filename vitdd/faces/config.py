@@ -1,6 +1,7 @@
 """Settings for finding faces. params.yaml explains each one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from vitdd.base.bounds import between, rate
 
@@ -18,3 +19,4 @@ class Faces:
     threshold: float = rate()
     near: tuple[float, float] | None
     min_found: float = between(0, 1)
+    student_crop: Literal["aligned", "box"]

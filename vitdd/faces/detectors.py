@@ -20,20 +20,26 @@ class Detector(Protocol):
     """Finds all the faces in an image. Several threads may call it at once."""
 
     provider: str  # what it runs on
+    has_landmarks: bool
 
     def __call__(self, image: Image.Image) -> list[Face]: ...
 
 
-def _faces(found: np.ndarray, image: Image.Image) -> list[Face]:
-    """From (faces, 5): x0, y0, x1, y1 and a score. Detectors let boxes run past the edges."""
-    clipped = found.clip(0, [*image.size, *image.size, 1]).tolist()
-    return [Face((x0, y0, x1, y1), score) for x0, y0, x1, y1, score in clipped]
+def _faces(found: np.ndarray, landmarks: np.ndarray | None, scale: np.ndarray, image: Image.Image) -> list[Face]:
+    """From (faces, 5) of x0, y0, x1, y1 and a score, and (faces, 5, 2) points, in the pixels that were searched."""
+    # Detectors let boxes run past the edges.
+    boxes = (found[:, :4] * np.tile(scale, 2)).clip(0, image.size * 2).tolist()
+    faces = []
+    for number, (x0, y0, x1, y1) in enumerate(boxes):
+        points = None if landmarks is None else tuple((x, y) for x, y in (landmarks[number] * scale).tolist())
+        faces.append(Face((x0, y0, x1, y1), float(found[number, 4]), points))
+    return faces
 
 
 def _scaled(image: Image.Image, long_side: int) -> tuple[np.ndarray, np.ndarray]:
-    """The pixels to search, and the factors that map a box in them back to the image."""
+    """The pixels to search, and the factors that map a point in them back to the image."""
     width, height = (max(1, round(side * long_side / max(image.size))) for side in image.size)
-    return shrink(image, (height, width)), np.array([image.width / width, image.height / height] * 2 + [1])
+    return shrink(image, (height, width)), np.array([image.width / width, image.height / height])
 
 
 class Insightface:
@@ -50,6 +56,7 @@ class Insightface:
             raise UserError("The detector file is damaged or is not SCRFD or RetinaFace. Use a pack's det_*.onnx.")
         self.model, self.threshold = SCRFD(session=session), threshold
         self.size = max(self.model.static_input_size or [size])
+        self.has_landmarks: bool = self.model.use_kps
         self.provider: str = session.get_providers()[0]
 
     def __call__(self, image: Image.Image) -> list[Face]:
@@ -58,14 +65,15 @@ class Insightface:
         height, width, _ = pixels.shape
         bgr = pixels[..., ::-1]
         canvas = np.pad(bgr, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
-        boxes, _ = self.model.detect(canvas, canvas.shape[1::-1], det_thresh=self.threshold)
-        return _faces(boxes * scale, image)
+        boxes, landmarks = self.model.detect(canvas, canvas.shape[1::-1], det_thresh=self.threshold)
+        return _faces(boxes, landmarks, scale, image)
 
 
 class Cascade:
     """scikit-image's frontal cascade: enough for the demo's drawn faces, not for real ones."""
 
     provider = "scikit-image"
+    has_landmarks = False
 
     def __init__(self, size: int) -> None:
         from skimage import data, feature
@@ -76,7 +84,7 @@ class Cascade:
         pixels, scale = _scaled(image, self.size)
         found = self.cascade.detect_multi_scale(pixels, 1.15, 1, (24, 24), (72, 72), min_neighbor_number=2)
         boxes = [[f["c"], f["r"], f["c"] + f["width"], f["r"] + f["height"], 1] for f in found]
-        return _faces(np.reshape(boxes, (-1, 5)) * scale, image)
+        return _faces(np.reshape(boxes, (-1, 5)), None, scale, image)
 
 
 def create_detector(model: bytes, size: int, threshold: float, gpu: bool = False, threads: int = 1) -> Detector:

@@ -1,18 +1,22 @@
 """Opening a listing's images, on all cores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from PIL import Image
 from tqdm import tqdm
 
 from vitdd.base.parallel import ordered_map
 from vitdd.media import images
 from vitdd.media.fingerprints import digest, fingerprint
 from vitdd.store.listing import Listing, Skip
+
+# From an image and its listed box, if any, to the pixels to store, in place of plain resizing.
+Cut = Callable[[Image.Image, list[float] | None], np.ndarray]
 
 
 @dataclass
@@ -41,7 +45,7 @@ class Marks:
         return table.drop("box").join(marks, "key", maintain_order="right")
 
 
-def decode(root: Path, table: pl.DataFrame, size: tuple[int, int]) -> Iterator[Decoded | Skip]:
+def decode(root: Path, table: pl.DataFrame, size: tuple[int, int], cut: Cut | None = None) -> Iterator[Decoded | Skip]:
     """Each row's frame at `size`, or the reason that there is none."""
 
     def one(key: str, path: str, box: list[float] | None) -> Decoded | Skip:
@@ -51,9 +55,12 @@ def decode(root: Path, table: pl.DataFrame, size: tuple[int, int]) -> Iterator[D
             return Skip(path, str(error))
         if box and max(box[2] - box[0], box[3] - box[1]) > 2 * max(image.size):
             return Skip(path, "the face box is far larger than the image")
-        pixels = images.crop_square(image, box, size[0]) if box else images.resize(image, size)
+        if cut:
+            pixels = cut(image, box)
+        else:
+            pixels = images.crop_square(image, box, size[0]) if box else images.resize(image, size)
         # Of the original, so that it is the same at whatever size the frame is stored.
-        mark = fingerprint(images.load(pixels) if box else image)
+        mark = fingerprint(image.crop((box[0], box[1], box[2], box[3])) if box else image)
         return Decoded(key, pixels, digest(pixels), mark)
 
     def many(rows: pl.DataFrame) -> list[Decoded | Skip]:

@@ -4,9 +4,9 @@ import hashlib
 import shutil
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,19 +17,26 @@ from tqdm import tqdm
 from vitdd.base.errors import UserError
 from vitdd.base.files import atomic
 from vitdd.base.parallel import ordered_map
-from vitdd.base.paths import scratch
+from vitdd.base.paths import BOX_CROPS, scratch
 from vitdd.faces.config import Faces
-from vitdd.faces.crop import crop_face
+from vitdd.faces.crop import Crop, crop_face
 from vitdd.faces.detectors import CASCADE_MODEL, Detector, create_detector
+from vitdd.faces.face import Face
 from vitdd.faces.place import Place, Sighting, find_place, sight
+from vitdd.faces.pose import head_pose
 from vitdd.media import images
 from vitdd.store.pixels import Store, write_store
 from vitdd.store.splits import shuffled
 
 CHUNK = 256
 PLACE_SAMPLE = 100
-# The box is in pixels; the centre is in shares of the frame, to compare across cameras.
-COLUMNS = ["face_x0", "face_y0", "face_x1", "face_y1", "face_score", "face_center_x", "face_center_y"]
+LANDMARKS = ("left_eye", "right_eye", "nose", "left_mouth", "right_mouth")
+# The box, the size and the landmarks are in pixels; the centre is in shares of the frame, to compare across cameras.
+COLUMNS = [
+    *("face_x0", "face_y0", "face_x1", "face_y1", "face_score", "face_center_x", "face_center_y", "face_size"),
+    *("face_yaw", "face_pitch", "face_roll"),
+    *(f"face_{name}_{axis}" for name in LANDMARKS for axis in "xy"),
+]
 
 
 @dataclass(frozen=True)
@@ -44,35 +51,40 @@ class Search:
 
 
 def extract_faces(root: Path, frames: Store, out: Path, search: Search) -> None:
-    """Write a store with a crop for each frame."""
+    """Write a store with an aligned crop for each frame, and within it one of plain crops if they are asked for."""
     config, files = search.config, [root / path for path in frames.table["path"]]
-    with write_store(out, (search.size, search.size)) as store:
-        found = np.empty((0, len(COLUMNS)), np.float32)
+    folders: dict[Crop, Path] = {"aligned": out}
+    if config.student_crop == "box":
+        folders["box"] = out / BOX_CROPS
+    with ExitStack() as stack:
+        stores = [stack.enter_context(write_store(folder, (search.size, search.size))) for folder in folders.values()]
+        found = [np.empty((0, len(COLUMNS)), np.float32)]
         provider, place = None, search.place
         if files:
             detector = create_detector(search.model, config.detect_size, config.threshold, gpu=True)
             provider, place = detector.provider, place or _learn_place(root, frames, detector, config)
             saved = _saved_chunks(frames, search)
-            with FileLock(saved.with_suffix(".lock")):
-                finds = []
-                for chunk in _chunks(saved, files, detector, place, search.size):
-                    store.append(chunk["crop"])
-                    finds.append(chunk["found"].copy())
-                shutil.rmtree(saved, ignore_errors=True)
-            found = np.concatenate(finds)
+            stack.enter_context(FileLock(saved.with_suffix(".lock")))
+            for chunk in _chunks(saved, files, detector, place, search.size, list(folders)):
+                found.append(chunk["found"].copy())
+                for number, store in enumerate(stores):
+                    store.append(chunk["crops"][:, number])
+            shutil.rmtree(saved, ignore_errors=True)
 
-        faces = pl.DataFrame(found, COLUMNS, orient="row").fill_nan(None)
-        store.table = frames.table.select("key", "path").hstack(faces)
+        faces = pl.DataFrame(np.concatenate(found), COLUMNS, orient="row").fill_nan(None)
         share = faces["face_score"].count() / max(1, len(files))
         if files and share < config.min_found:
             raise UserError(f"Faces were found in only {share:.0%} of the frames. {_advice(search.model)}")
-        store.info = {
-            "detect_size": config.detect_size,
-            "threshold": config.threshold,
-            "place": place and asdict(place),
-            "found": share,
-            "provider": provider,
-        }
+        for store in stores:
+            store.table = frames.table.select("key", "path").hstack(faces)
+            store.info = {
+                "detect_size": config.detect_size,
+                "threshold": config.threshold,
+                "place": place and asdict(place),
+                "student_crop": config.student_crop,
+                "found": share,
+                "provider": provider,
+            }
     if place and files:
         x, y = place.near
         print(f"Faces in {share:.1%} of {len(files)} frames, on {provider}. The driver's is near [{x:.2f}, {y:.2f}].")
@@ -96,15 +108,16 @@ def _saved_chunks(frames: Store, search: Search) -> Path:
     return scratch() / f"faces-{key.hexdigest()[:24]}"
 
 
-def _chunks(saved: Path, files: list[Path], detector: Detector, place: Place, size: int) -> Iterator[np.ndarray]:
-    """Records of `found` and `crop`, a chunk at a time. Each is saved, and read back after an interruption."""
-    record = np.dtype([("found", "f4", len(COLUMNS)), ("crop", "u1", (size, size, 3))])
+def _chunks(
+    saved: Path, files: list[Path], detector: Detector, place: Place, size: int, crops: list[Crop]
+) -> Iterator[np.ndarray]:
+    """Records of `found` and `crops`, a chunk at a time. Each is saved, and read back after an interruption."""
+    record = np.dtype([("found", "f4", len(COLUMNS)), ("crops", "u1", (len(crops), size, size, 3))])
 
-    def one(file: Path) -> tuple[Any, np.ndarray]:
+    def one(file: Path) -> tuple[list[float], list[np.ndarray]]:
         image = _load(file)
         face = place.choose(detector(image), image)
-        found = np.nan if face is None else [*face.box, face.score, *face.centre(image.size)]
-        return found, crop_face(image, face, size)
+        return _columns(face, image), [crop_face(image, face, size, crop) for crop in crops]
 
     if saved.exists():
         print("Resuming face detection.", file=sys.stderr)
@@ -117,6 +130,17 @@ def _chunks(saved: Path, files: list[Path], detector: Detector, place: Place, si
                     partial.write_bytes(chunk.tobytes())
             bar.update(len(part))
             yield np.fromfile(path, record)
+
+
+def _columns(face: Face | None, image: Image.Image) -> list[float]:
+    """The values of COLUMNS, with NaN for what is unknown."""
+    values = []
+    if face:
+        values += [*face.box, face.score, *face.centre(image.size), face.size]
+    if face and face.landmarks:
+        points = np.array(face.landmarks)
+        values += [*astuple(head_pose(points)), *points.ravel()]
+    return values + [np.nan] * (len(COLUMNS) - len(values))
 
 
 def _load(file: Path) -> Image.Image:

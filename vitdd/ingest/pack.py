@@ -8,20 +8,28 @@ import polars as pl
 
 from vitdd.base.errors import UserError
 from vitdd.base.text import safe
-from vitdd.ingest.decode import Marks, decode
+from vitdd.ingest.decode import Cut, Marks, decode
 from vitdd.store.listing import Listing, Skip
 from vitdd.store.manifests import write_manifest
 from vitdd.store.pixels import write_store
 
 
-def ingest(root: Path, listing: Listing, out: Path, size: tuple[int, int], max_skipped: float, label: str) -> None:
+def ingest(
+    root: Path,
+    listing: Listing,
+    out: Path,
+    size: tuple[int, int],
+    max_skipped: float,
+    label: str,
+    cut: Cut | None = None,
+) -> None:
     """Write the store, and `skipped.parquet` beside it. `label` names the manifest's class column."""
     table, marks = listing.table(), Marks()
     faults = [skip for skip in listing.skipped if skip.fault]
     total = len(table) + len(faults)
     _check_faults(root, faults, total, max_skipped)
     with write_store(out, size) as store:
-        for result in decode(root, table, size):
+        for result in decode(root, table, size, cut):
             if isinstance(result, Skip):
                 faults.append(result)
                 _check_faults(root, faults, total, max_skipped)

@@ -23,6 +23,7 @@ class Spec:
     crop_width: int | None = None  # the model sees a window this wide
     face_size: int = 0  # 0: no face input
     emotions: int = 0  # 0: no emotion token
+    pose: bool = False  # the last class token also predicts the head's yaw and pitch
     copy_face_projection: bool = True
     extra_head: bool = False
     mirror_average: bool = False  # predictions average the frame and its mirror image
@@ -34,7 +35,7 @@ class Spec:
 
 
 class Model(nn.Module):
-    """Takes `frame` and `face`, (B, 3, H, W) in 0..255; returns `logits`, `features` and maybe `emotion`."""
+    """Takes `frame` and `face`, (B, 3, H, W) in 0..255; returns `logits`, `features` maybe `emotion`, `pose`."""
 
     mean: Tensor
     std: Tensor
@@ -50,7 +51,9 @@ class Model(nn.Module):
         return (images - self.mean) / self.std
 
     def train_only(self, layers: str) -> None:
-        """Freeze all but `layers`: all, attention or head."""
+        """Freeze all but `layers`: all, attention or head. A network without attention trains all in its place."""
+        if layers == "attention" and not any(".attn." in name for name, _ in self.named_parameters()):
+            layers = "all"
         for name, parameter in self.named_parameters():
             attention = ".attn." in name or name.startswith(("class_tokens", "frame_pos", "face_"))
             parameter.requires_grad_(

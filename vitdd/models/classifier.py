@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from vitdd.models.base import Model, Outputs, Spec, create_backbone, is_transformer
 
@@ -14,6 +15,7 @@ class Classifier(Model):
 
     def __init__(self, spec: Spec, pretrained: bool) -> None:
         body: Any
+        native_size = None
         if spec.backbone == SCRATCH:
             body, width = _scratch_cnn(*spec.input_size)
             super().__init__(spec, {"mean": [0.5] * 3, "std": [0.25] * 3})
@@ -21,13 +23,18 @@ class Classifier(Model):
             size = {"img_size": spec.input_size} if is_transformer(spec.backbone) else {}
             body = create_backbone(spec.backbone, pretrained, **size)
             width = body.head_hidden_size
+            if not size and body.pretrained_cfg.get("fixed_input_size"):
+                native_size = body.pretrained_cfg["input_size"][1:]
             super().__init__(spec, body.pretrained_cfg)
-        self.body = body
+        self.body, self.native_size = body, native_size
         extra = [nn.Dropout(0.3), nn.BatchNorm1d(width), nn.Linear(width, 256), nn.ReLU()] if spec.extra_head else []
         self.head = nn.Sequential(*extra, nn.Linear(256 if extra else width, len(spec.classes)))
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> Outputs:
-        features = self.body(self.normalise(frame))
+        frame = self.normalise(frame)
+        if self.native_size:  # Such networks as Swin take only the size that they were built for.
+            frame = F.interpolate(frame, self.native_size, mode="bilinear")
+        features = self.body(frame)
         return {"logits": self.head(features).float(), "features": features.float()}
 
     def train(self, mode: bool = True) -> Self:

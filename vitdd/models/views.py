@@ -37,4 +37,7 @@ def predict(model: Model, frame: Tensor, face: Tensor | None) -> Outputs:
     pairs = {name: values.unflatten(0, (2, -1)) for name, values in whole_frame(model, frame, face).items()}
     straight, flipped = pairs["logits"][0], pairs["logits"][1]
     logits = (straight + flipped[:, mirrored(model.spec.classes)]) / 2
-    return {name: pair.mean(0) for name, pair in pairs.items()} | {"logits": logits}
+    means = {name: pair.mean(0) for name, pair in pairs.items()} | {"logits": logits}
+    if "pose" in pairs:  # A mirror reverses the yaw.
+        means["pose"] = pairs["pose"][0]
+    return means

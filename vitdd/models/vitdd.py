@@ -29,7 +29,8 @@ class ViTDD(Model):
         self.norm_pre, self.blocks, self.norm = vit.norm_pre, vit.blocks, vit.norm
         self.head = nn.Linear(width, len(spec.classes))
         self.head_emotion = nn.Linear(width, spec.emotions) if spec.emotions else None
-        for head in filter(None, (self.head, self.head_emotion)):
+        self.head_pose = nn.Linear(width, 2) if spec.pose else None
+        for head in filter(None, (self.head, self.head_emotion, self.head_pose)):
             nn.init.zeros_(head.weight)
             nn.init.zeros_(head.bias)
 
@@ -76,6 +77,8 @@ class ViTDD(Model):
             outputs = {"logits": self.head(x[:, 0]), "features": x[:, 0]}
             if self.head_emotion is not None:
                 outputs["emotion"] = self.head_emotion(x[:, 1])
+            if self.head_pose is not None:
+                outputs["pose"] = self.head_pose(x[:, -1])
         return outputs
 
     def lower_frozen(self) -> None:
@@ -89,16 +92,22 @@ def _parameter(values: Tensor) -> nn.Parameter:
     return nn.Parameter(values.clone(memory_format=torch.contiguous_format))
 
 
-def _plain_vit(spec: Spec, pretrained: bool) -> Any:
-    refusal = UserError(
-        f"{spec.backbone} is not a plain ViT with a class token. Use one such as vit_small_patch14_dinov2.lvd142m."
-    )
-    if not is_transformer(spec.backbone):
-        raise refusal
-    vit = create_backbone(spec.backbone, pretrained, img_size=spec.input_size)
+def is_plain_vit(name: str) -> bool:
+    """Whether ViT-DD can be built on this backbone."""
+    if not is_transformer(name):
+        return False
+    with torch.device("meta"):
+        vit = create_backbone(name, False)
     plain = type(vit.blocks[-1]) is Block and not hasattr(vit.patch_embed, "backbone")
-    if not plain or vit.cls_token is None or vit.pos_embed is None:
-        raise refusal
+    return plain and vit.cls_token is not None and vit.pos_embed is not None
+
+
+def _plain_vit(spec: Spec, pretrained: bool) -> Any:
+    if not is_plain_vit(spec.backbone):
+        raise UserError(
+            f"{spec.backbone} is not a plain ViT with a class token. Use one such as vit_small_patch14_dinov2.lvd142m."
+        )
+    vit = create_backbone(spec.backbone, pretrained, img_size=spec.input_size)
     patch = vit.patch_embed.patch_size[0]
     if any(side % patch for side in (*spec.input_size, spec.face_size)):
         raise UserError(

@@ -25,8 +25,19 @@ def protect(out: Path, kind: str, overwrite: bool, inputs: Iterable[Path | str] 
     if overwrite or not out.stat().st_size:
         return
     earlier = PICTURE_MARK.encode() in out.read_bytes() if kind == "picture" else _table_kind(out) == kind
+    if earlier and kind == "pseudo-labels" and _has_edited_emotions(out):
+        raise UserError(f"{out} holds emotions that someone has edited. Choose another name, or --overwrite.")
     if not earlier:
         raise UserError(f"{out} exists and is not this command's earlier output. Choose another name, or --overwrite.")
+
+
+def _has_edited_emotions(path: Path) -> bool:
+    """`inspect` writes each emotion beside its probability, which is the row's confidence."""
+    if path.suffix.lower() != ".csv":
+        return False
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        rows = csv.DictReader(file)
+        return any(row.get(f"p_{row.get('emotion')}", "") != row["emotion_confidence"] for row in rows)
 
 
 def _table_kind(path: Path) -> str | None:

@@ -66,11 +66,11 @@ def learning_curves(history: list[dict[str, Any]], label: str) -> Figure:
     return figure
 
 
-def confusion_matrix(test: Predictions, label: str) -> Figure:
+def confusion_matrix(test: Predictions, label: str, title: str = "Test frames") -> Figure:
     """Counts, shaded by their share of the true class."""
     counts = metrics.confusion(test.probabilities, test.labels)
     shares = counts / counts.sum(1, keepdims=True).clip(1)
-    figure, axes = _axes(f"Test frames ({label})", 4.8)
+    figure, axes = _axes(f"{title} ({label})", 4.8)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set(xlabel="predicted", ylabel="true")
     if len(counts) <= LABELLED:

@@ -19,8 +19,9 @@ from vitdd.report.attention import attention_maps
 from vitdd.report.attention_figure import attention_figure, overlay
 from vitdd.report.queries import emotion_shares
 from vitdd.results.comparison import display_tables
+from vitdd.store.collapse import collapse_warnings
 from vitdd.store.manifests import read_manifest
-from vitdd.store.pixels import Store, open_store
+from vitdd.store.pixels import Store, open_store, open_student_faces
 
 GALLERY, MISTAKES, ROLLOUTS, TABLE_ROWS = 600, 18, 12, 60
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
@@ -41,13 +42,16 @@ def build_report(out: Path) -> None:
     # For each class its most confident frame, with a face if any has one.
     with_face = judged.filter(faces.lookup(judged["key"])["face_score"].is_not_null())
     examples = pl.concat([with_face, judged]).unique("activity", keep="first", maintain_order=True)
-    rollouts, layers = _attention(examples, frames, faces, label)
+    rollouts, layers = _attention(examples, frames, open_student_faces(paths.FACES), label)
     charts = {
         "learning.svg": figures.learning_curves(run.history, label),
         "confusion.svg": figures.confusion_matrix(test, label),
         "reliability.svg": figures.reliability_diagram(test, label),
         "attention.jpg": layers,
     }
+    if plain := _plain_run(comparison, test):
+        charts["confusion.svg"] = figures.confusion_matrix(test, label, "ViT-DD")
+        charts["confusion_plain.svg"] = figures.confusion_matrix(plain, label, "Plain ViT")
     embedded = {}
     for name, chart in charts.items():
         figures.save_figure(chart, file := out / "figures" / name)
@@ -59,6 +63,7 @@ def build_report(out: Path) -> None:
         run=run,
         data=run.data,
         name=run.data.name,
+        collapse=collapse_warnings(labels),
         notes=absence_notes(run.data.absent_classes),
         scores=test.scores(),
         intervals=test.intervals(),
@@ -76,6 +81,18 @@ def build_report(out: Path) -> None:
         gallery=_with_pictures(_gallery(labels), faces, 96),
         labelled=len(labels),
     )
+
+
+def _plain_run(comparison: pl.DataFrame, student: Predictions) -> Predictions | None:
+    """The test predictions of the first ViT with neither face nor emotion, on the student's own test frames."""
+    for name in comparison.filter(kind="model")["run"]:
+        if name not in ("student", "edge"):
+            test = Predictions.read(paths.RUNS / name).where("split", "test")
+            settings = test.run.settings
+            plain = settings.get("face_size") == 0 and not (settings["emotion_weight"] or settings.get("pose_weight"))
+            if plain and test.rows["key"].equals(student.rows["key"]):
+                return test
+    return None
 
 
 def _with_pictures(table: pl.DataFrame, store: Store, side: int) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 import polars as pl
+from ruamel.yaml import YAML
 
 from vitdd.base import paths
 from vitdd.base.errors import UserError
@@ -39,25 +40,41 @@ def open_at(path: Path, revision: str | None) -> Iterator[IO[bytes]]:
         ) from None
 
 
+def is_revision(name: str) -> bool:
+    """Whether git or DVC knows a commit or an experiment by this name."""
+    if not git(Path.cwd(), "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}").returncode:
+        return True
+    return name in (reference.rpartition("/")[2] for reference in _references("refs/exps/"))
+
+
+def _references(prefix: str) -> list[str]:
+    return [
+        name.removeprefix(prefix)
+        for name in git(Path.cwd(), "for-each-ref", "--format=%(refname)", prefix).stdout.split()
+    ]
+
+
 def _check_revision(revision: str) -> None:
-    """Say so if git knows no such name, since fetching would not help then."""
-    if not git(Path.cwd(), "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}").returncode:
-        return
-    references = git(Path.cwd(), "for-each-ref", "--format=%(refname)").stdout.split()
-    experiments = [name.rpartition("/")[2] for name in references if name.startswith("refs/exps/")]
-    if revision not in experiments:
-        branches = [name.removeprefix("refs/heads/") for name in references if name.startswith("refs/heads/")]
+    """Fetching would not help with a name that git does not know."""
+    if not is_revision(revision):
         raise UserError(
-            f"There is no branch, commit or experiment {revision!r}. The branches are {some(branches) or 'none'}; "
-            "`dvc exp list` and `git log` show the rest."
+            f"There is no branch, commit or experiment {revision!r}. The branches are "
+            f"{some(_references('refs/heads/')) or 'none'}; `dvc exp list` and `git log` show the rest."
         )
 
 
+def run_names_at(revision: str | None) -> dict[str, Path]:
+    """The folder of each run and ensemble that params.yaml names there."""
+    with open_at(paths.PARAMS, revision) as file:
+        params = YAML(typ="safe").load(file.read())
+    runs = {name: paths.RUNS / name for name in ("student", *params["variants"], *params["baselines"])}
+    return runs | {name: paths.ENSEMBLES / name for name in params["ensembles"]} | {"edge": paths.EDGE}
+
+
 def manifest_at(path: Path, revision: str | None) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """As `read_manifest`, by key. The revision None is the workspace."""
+    """As `read_manifest`. The revision None is the workspace."""
     with open_at(path, revision) as file:
-        table, info = parse_manifest(io.BytesIO(file.read()), path, editable=True)
-    return table.sort("key"), info
+        return parse_manifest(io.BytesIO(file.read()), path, editable=path == paths.PSEUDO_LABELS)
 
 
 def crops_at(keys: pl.Series, digest: str | None, revision: str | None) -> list[np.ndarray]:

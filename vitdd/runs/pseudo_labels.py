@@ -1,31 +1,65 @@
 """The teacher's verdict on each driver's face."""
 
+from dataclasses import asdict
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from vitdd.base import paths
 from vitdd.base.labels import EMOTION_LABELS, EMOTIONS
-from vitdd.evaluation.metrics import softmax
-from vitdd.models.base import Model
+from vitdd.evaluation import metrics
+from vitdd.models.weights import load_model
 from vitdd.runs.common.dataset import examples
+from vitdd.store.config import Prior
+from vitdd.store.manifests import read_manifest
 from vitdd.store.pixels import Store
 from vitdd.store.pseudo_labels import CHANCES
 from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
 
 
-def pseudo_labels(frames: Store, faces: Store, teacher: Model | None, hardware: Hardware) -> pl.DataFrame:
-    """A row for each frame. Without a teacher, a face has no emotion."""
-    keys = frames.table["key"]
-    boxes = faces.lookup(keys).drop("key", "path", "row")
-    found = boxes["face_score"].is_not_null().to_numpy()
+def pseudo_labels(frames: Store, faces: Store, prior: Prior, hardware: Hardware) -> tuple[pl.DataFrame, str | None]:
+    """A row for each frame, and the teacher's backbone. Without a teacher, a face has no emotion."""
+    keys, backbone = frames.table["key"], None
+    found_faces = faces.lookup(keys).drop("key", "path", "row")
+    found = found_faces["face_score"].is_not_null().to_numpy()
     chances = np.zeros((len(keys), len(EMOTION_LABELS)), np.float32)
     chances[~found, -1] = 1
-    if teacher and found.any():
-        crops = examples(faces, None, keys.filter(found), label=None)
-        chances[found, : len(EMOTIONS)] = softmax(infer(teacher, crops, hardware, "label")["logits"])
+    if (paths.TEACHER / paths.WEIGHTS).exists():
+        teacher, info = load_model(paths.TEACHER / paths.WEIGHTS)
+        backbone = teacher.spec.backbone
+        if found.any():
+            logits = infer(teacher, examples(faces, None, keys.filter(found), label=None), hardware, "label")["logits"]
+            even = metrics.softmax((logits - info["offset"]) / info["temperature"])
+            chances[found, : len(EMOTIONS)] = with_prior(even, prior)
 
+    emotion = pl.Series(EMOTION_LABELS).gather(chances.argmax(1))
     labels = pl.DataFrame(
-        {"emotion": pl.Series(EMOTION_LABELS).gather(chances.argmax(1)), "emotion_confidence": chances.max(1)}
+        {
+            "emotion": emotion,
+            "emotion_confidence": chances.max(1),
+            "emotion_source": np.where(found, "teacher", "detector"),
+            "teacher_emotion": emotion,
+        }
     ).hstack(pl.DataFrame(chances, CHANCES, orient="row"))
     labels = labels.select(pl.when(pl.col("emotion_confidence") > 0).then(pl.all()).name.keep())
-    return frames.table.select("key", "path", "driver", "activity").hstack(labels).hstack(boxes)
+    return frames.table.select("key", "path", "driver", "activity").hstack(labels).hstack(found_faces), backbone
+
+
+def with_prior(even: np.ndarray, prior: Prior) -> np.ndarray:
+    """Bayes' rule, from (faces, 7) probabilities that take every emotion as equally likely beforehand."""
+    shares = asdict(prior)
+    weighted = even * [shares[name] for name in EMOTIONS]
+    return np.asarray(weighted / weighted.sum(1, keepdims=True))
+
+
+def teacher_scores(prior: Prior) -> dict[str, Any]:
+    """What the prior costs on the teacher's own validation faces, where rare emotions are not rare."""
+    table, _ = read_manifest(paths.TEACHER_VALIDATION) if paths.TEACHER_VALIDATION.exists() else (pl.DataFrame(), {})
+    if not len(table):
+        return {}
+    even = table.select(CHANCES[: len(EMOTIONS)]).to_numpy()
+    labels = table["emotion"].cast(pl.Enum(EMOTIONS)).to_physical().to_numpy().astype(int)
+    without, with_it = (metrics.scores(p, labels)["balanced_accuracy"] for p in (even, with_prior(even, prior)))
+    return metrics.rounded({"teacher_balanced_accuracy": without, "teacher_balanced_accuracy_with_prior": with_it})

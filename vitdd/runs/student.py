@@ -3,18 +3,24 @@
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from vitdd.base import paths
+from vitdd.base.errors import UserError
 from vitdd.base.labels import mirrored
 from vitdd.models.base import Spec
 from vitdd.runs.common.dataset import Dataset
 from vitdd.runs.common.lineage import trace
 from vitdd.runs.common.train import starting_weights, train_run
+from vitdd.store.pixels import Store, open_store
 from vitdd.store.pseudo_labels import emotion_chances
 from vitdd.training.config import Student
 from vitdd.training.hardware import Hardware
 from vitdd.training.loop import Job
 from vitdd.training.losses import supervised
+
+# About the spread of drivers' yaw and pitch, in degrees.
+POSE_UNIT = 20
 
 
 def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardware: Hardware, code: str) -> None:
@@ -24,6 +30,8 @@ def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardw
     if config.emotion_weight:
         chances = emotion_chances(paths.PSEUDO_LABELS, dataset.split.part("train"))
         train.emotions = None if chances is None else emotion_targets(chances, config)
+    if config.pose_weight:
+        train.poses = pose_targets(open_store(paths.FACES), dataset.split.part("train")["key"])
 
     # The model knows mirror images only if it trained on them, for every class.
     knows_mirrors = config.augment.mirror > 0 and -1 not in mirrored(dataset.classes)
@@ -35,10 +43,11 @@ def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardw
         crop_width=config.crop_width,
         face_size=config.face_size,
         emotions=0 if train.emotions is None else train.emotions.shape[1],
+        pose=train.poses is not None,
         copy_face_projection=config.copy_face_projection,
         mirror_average=config.mirror_average and knows_mirrors,
     )
-    loss = supervised(config.label_smoothing, config.emotion_weight)
+    loss = supervised(config.label_smoothing, config.emotion_weight, config.pose_weight)
     train_run(out, spec, Job(train, dataset.examples("val"), loss, config, lr, code), hardware, about)
 
 
@@ -49,3 +58,11 @@ def emotion_targets(chances: np.ndarray, config: Student) -> np.ndarray:
     if config.emotion_labels == "hard":
         chances = np.eye(chances.shape[1], dtype=np.float32)[chances.argmax(1)]
     return np.asarray(chances * used)
+
+
+def pose_targets(faces: Store, keys: pl.Series) -> np.ndarray:
+    """(frames, 2). Roll is left out, since augmentation turns the frame."""
+    poses = faces.lookup(keys).select("face_yaw", "face_pitch").to_numpy() / POSE_UNIT
+    if np.isnan(poses).all():
+        raise UserError("student.pose_weight needs a detector with landmarks. Use an insightface pack, or set it to 0.")
+    return np.asarray(poses, np.float32)

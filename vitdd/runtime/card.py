@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from vitdd.base.provenance import Provenance
+from vitdd.faces.crop import Crop
 from vitdd.faces.place import Place
 
 
@@ -14,6 +15,7 @@ class FaceInput:
     size: int
     detect_size: int
     threshold: float
+    crop: Crop = "box"  # Format 1 has only this kind.
     # The driver's place; see `Place`. Format 1 has only `near`, or not even that.
     near: list[float] | None
     reach: float = Place.reach

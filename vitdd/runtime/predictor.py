@@ -92,7 +92,7 @@ class Predictor:
         if not (detector and self.card.face):
             return None
         face = self.card.face.place.choose(detector(image), image)
-        return crop_face(image, face, self.card.face.size)
+        return crop_face(image, face, self.card.face.size, self.card.face.crop)
 
     def stream(self, sources: Source | Iterable[Source]) -> Iterator[Prediction]:
         """Files, folders, images and arrays, in order, on all cores. Only a few are in memory at once."""

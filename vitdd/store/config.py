@@ -1,9 +1,9 @@
-"""Settings for splitting data. params.yaml explains each one."""
+"""Settings for splitting and labelling data. params.yaml explains each one."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from vitdd.base.bounds import at_least, between
+from vitdd.base.bounds import at_least, between, positive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,3 +23,24 @@ class SplitRules:
     def rotates(self, split: str) -> bool:
         """Whether a fold chooses this split."""
         return self.fold is not None and self.rotate == split
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prior:
+    """How common each emotion is taken to be at the wheel. Only the ratios count."""
+
+    neutral: float = positive()
+    happy: float = positive()
+    sad: float = positive()
+    surprise: float = positive()
+    fear: float = positive()
+    disgust: float = positive()
+    anger: float = positive()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PseudoLabels:
+    """The `pseudo_labels` section."""
+
+    prior: Prior
+    overrides: str

@@ -12,6 +12,7 @@ import polars as pl
 
 from vitdd.base.errors import UserError
 from vitdd.base.files import atomic, require
+from vitdd.base.paths import BOX_CROPS
 from vitdd.store.listing import Origin
 from vitdd.store.manifests import by_key, read_manifest, write_manifest
 
@@ -60,6 +61,12 @@ def open_store(folder: Path) -> Store:
         raise UserError(f"{folder} is incomplete. Rebuild it with `dvc repro`.")
     pixels = np.memmap(folder / PIXELS, np.uint8, "r", shape=shape) if len(table) else np.empty(shape, np.uint8)
     return Store(folder, table.sort("key"), info, pixels)
+
+
+def open_student_faces(folder: Path) -> Store:
+    """The crops that the student takes, from a store of aligned faces."""
+    aligned = open_store(folder)
+    return open_store(folder / BOX_CROPS) if aligned.info.get("student_crop") == "box" else aligned
 
 
 class Writer:

@@ -1,4 +1,4 @@
-"""Reading the pseudo-labels for training, as the stage wrote them or as a person has edited them since."""
+"""The pseudo-labels' manifest: overriding its labels, and reading them for training."""
 
 from pathlib import Path
 
@@ -10,6 +10,20 @@ from vitdd.base.labels import EMOTION_LABELS, EMOTIONS
 from vitdd.store.manifests import by_key, read_manifest
 
 CHANCES = [f"p_{name}" for name in EMOTION_LABELS]
+
+
+def overridden(labels: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:
+    """The labels, with the `emotion` of each `key` in `overrides` as certain. `teacher_emotion` stays."""
+    table = labels.join(overrides.select("key", listed="emotion"), "key", "left", maintain_order="left")
+    changes = {
+        "emotion": pl.col("listed"),
+        "emotion_confidence": pl.lit(1, pl.Float32),
+        "emotion_source": pl.lit("override"),
+        **{f"p_{name}": (pl.col("listed") == name).cast(pl.Float32) for name in EMOTION_LABELS},
+    }
+    is_listed = pl.col("listed").is_not_null()
+    columns = (pl.when(is_listed).then(value).otherwise(name).alias(name) for name, value in changes.items())
+    return table.with_columns(columns).drop("listed")
 
 
 def emotion_chances(path: Path, frames: pl.DataFrame) -> np.ndarray | None:

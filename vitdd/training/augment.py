@@ -17,9 +17,9 @@ COLOUR = ("brightness", "contrast", "saturation", "three", "blur")
 GREY, SOLARISE, BLUR, UNCHANGED = range(4)
 
 
-def draw(rng: np.random.Generator, count: int) -> np.ndarray:
+def draw(rng: np.random.Generator, count: int, choices: tuple[str, ...] = GEOMETRY + COLOUR) -> np.ndarray:
     """A record of uniform numbers for each frame, with a field for each choice."""
-    fields = [(name, np.float32) for name in GEOMETRY + COLOUR]
+    fields = [(name, np.float32) for name in choices]
     return rng.random((count, len(fields)), np.float32).view(fields)[:, 0]
 
 

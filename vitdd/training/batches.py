@@ -11,8 +11,8 @@ from torch import Tensor
 from vitdd.base.labels import mirrored
 from vitdd.base.parallel import ordered_map
 from vitdd.models.base import Spec
-from vitdd.training import augment
-from vitdd.training.config import Training
+from vitdd.training import augment, degrade
+from vitdd.training.config import FaceAugment, Training
 from vitdd.training.examples import Examples, as_input, upload
 
 # Larger batches only fall out of a CPU's cache.
@@ -27,6 +27,7 @@ class Batch:
     face: Tensor | None  # likewise
     label: Tensor  # (B,)
     emotion: Tensor | None  # (B, 8)
+    pose: Tensor | None = None  # (B, 2), NaN where it is unknown
 
 
 class Batches:
@@ -37,6 +38,9 @@ class Batches:
         self.size = min(config.batch_size, len(examples))
         self.per_epoch = len(examples) // self.size
         self.micro = config.micro_batch or (CPU_MICRO_BATCH if device.type == "cpu" else self.size)
+        self.choices: tuple[str, ...] = augment.GEOMETRY + augment.COLOUR
+        if isinstance(config.augment, FaceAugment):
+            self.choices += degrade.CHOICES
         self.mirror_class = np.array(mirrored(spec.classes))
         # Each row's class as a range in `by_class`, from which a splice takes its partner.
         self.by_class = np.argsort(examples.labels, kind="stable")
@@ -63,7 +67,7 @@ class Batches:
 
         def prepare(step: int) -> list[Batch]:
             rows = order[step * self.size : (step + 1) * self.size]
-            draws = augment.draw(np.random.default_rng([self.config.seed, 1, epoch, step]), self.size)
+            draws = augment.draw(np.random.default_rng([self.config.seed, 1, epoch, step]), self.size, self.choices)
             mine = np.array_split(np.arange(self.size), world)[rank]
             # Batch norm needs at least two frames.
             parts = max(1, min(math.ceil(len(mine) / self.micro), len(mine) // 2))
@@ -91,9 +95,16 @@ class Batches:
         mirror = (draws["mirror"] < config.mirror) & has_mirror_class
         labels = np.where(mirror & labelled, self.mirror_class[labels], labels)
         frames = augment.recolour(augment.warp(frames, draws, mirror, config, self.spec.crop_width), draws, config)
+        if isinstance(config, FaceAugment):
+            frames = degrade.degrade(frames, draws, config)
         faces = None
         if examples.faces:
             faces = examples.faces.take(rows, device)
             faces = as_input(torch.where(augment.per_frame(mirror, faces), faces.flip(2), faces))
         emotions = None if examples.emotions is None else upload(torch.from_numpy(examples.emotions[rows]), device)
-        return Batch(frames, faces, upload(torch.from_numpy(labels), device), emotions)
+        poses = None
+        if examples.poses is not None:
+            seen = examples.poses[rows]
+            seen[mirror, 0] *= -1  # A mirror reverses the yaw.
+            poses = upload(torch.from_numpy(seen), device)
+        return Batch(frames, faces, upload(torch.from_numpy(labels), device), emotions, poses)

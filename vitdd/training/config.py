@@ -33,6 +33,15 @@ class Augment:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FaceAugment(Augment):
+    """The teacher's, with the chances that a portrait is made to look like a face at the wheel."""
+
+    turn: float = between(0, 1)
+    dim: float = between(0, 1)
+    small: float = between(0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Training:
     """What every training section has."""
 
@@ -59,6 +68,7 @@ class Teacher(Training):
     """The `teacher` section."""
 
     lr: float = rate()
+    augment: FaceAugment
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +80,7 @@ class Student(Training):
     copy_face_projection: bool
     mirror_average: bool
     emotion_weight: float = between(0, 1)
+    pose_weight: float = between(0, 10)
     emotion_labels: Literal["hard", "soft"]
     min_confidence: float = between(0, 1)
 

@@ -61,6 +61,7 @@ class Examples:
     labels: np.ndarray  # class numbers, or NO_LABEL
     faces: Pixels | None = None
     emotions: np.ndarray | None = None  # (N, 8) targets; a row of zeros adds no loss
+    poses: np.ndarray | None = None  # (N, 2) yaw and pitch, in units of about their spread; NaN adds no loss
     source: str = ""  # digests of the stores, so that a checkpoint knows its inputs
 
     def __len__(self) -> int:

@@ -13,16 +13,19 @@ from vitdd.training.examples import NO_LABEL
 Loss = Callable[[Outputs, Batch], Tensor]
 
 
-def supervised(label_smoothing: float, emotion_weight: float = 0) -> Loss:
-    """Cross-entropy on the activity, mixed with that on the emotion where a batch has emotions."""
+def supervised(label_smoothing: float, emotion_weight: float = 0, pose_weight: float = 0) -> Loss:
+    """Cross-entropy on the activity, mixed with that on the emotion, plus the error in pose, where a batch has them."""
 
     def loss(outputs: Outputs, batch: Batch) -> Tensor:
-        activity = F.cross_entropy(
+        total = F.cross_entropy(
             outputs["logits"], batch.label, ignore_index=NO_LABEL, reduction="none", label_smoothing=label_smoothing
         ).mean()
-        if batch.emotion is None:
-            return activity
-        return (1 - emotion_weight) * activity + emotion_weight * F.cross_entropy(outputs["emotion"], batch.emotion)
+        if batch.emotion is not None:
+            total = (1 - emotion_weight) * total + emotion_weight * F.cross_entropy(outputs["emotion"], batch.emotion)
+        if batch.pose is not None:
+            errors = F.smooth_l1_loss(outputs["pose"], batch.pose.nan_to_num(), reduction="none")
+            total = total + pose_weight * (errors * ~batch.pose.isnan()).sum(1).mean()
+        return total
 
     return loss
 

@@ -38,7 +38,7 @@ def job_key(sets: list[Examples], settings: Any) -> str:
     digest = hashlib.sha256(repr((settings, torch.__version__)).encode())
     for examples in sets:
         digest.update(examples.source.encode())
-        for array in (examples.frames.rows, examples.labels, examples.emotions):
+        for array in (examples.frames.rows, examples.labels, examples.emotions, examples.poses):
             digest.update(b"" if array is None else np.ascontiguousarray(array).tobytes())
     return digest.hexdigest()[:24]
 

@@ -22,7 +22,7 @@ from vitdd.export.config import Export
 from vitdd.faces.config import CASCADE, PACKS, Faces
 from vitdd.ingest.config import Ingest, IngestFaces, Unlabelled
 from vitdd.results.config import Ensemble
-from vitdd.store.config import SplitRules
+from vitdd.store.config import PseudoLabels, SplitRules
 from vitdd.training.config import Cnn, Compute, Distill, Student, Teacher, Training
 
 # Their keys are the names of runs, not settings.
@@ -42,6 +42,7 @@ class Params:
     faces: Faces
     unlabelled: Unlabelled
     split: SplitRules
+    pseudo_labels: PseudoLabels
     student: Student
     teacher: Teacher
     distill: Distill

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vitdd.base.paths import NONE
+from vitdd.faces.config import CASCADE
 from vitdd.workspace.params import Params
 
 CNNS = {
@@ -14,8 +16,8 @@ CNNS = {
 
 def study(name: str, params: Params) -> dict[str, Any]:
     """The study's runs, by dotted key."""
-    if name == "ablation":  # The student is the third arm: face input and emotion loss.
-        return {"variants.plain": {"face_size": 0, "emotion_weight": 0}, "variants.face": {"emotion_weight": 0}}
+    if name == "ablation":
+        return _ablation(params)
     if name == "seeds":
         return {f"variants.student-seed{seed}": {"seed": seed} for seed in range(3) if seed != params.student.seed}
     if name == "folds":
@@ -41,3 +43,19 @@ def study(name: str, params: Params) -> dict[str, Any]:
         }
     assert name == "none"
     return {"variants": {}, "baselines": {}, "ensembles": {}}
+
+
+def _ablation(params: Params) -> dict[str, Any]:
+    """Each arm under two seeds, since one seed's luck is as large as any effect. The student is itself an arm."""
+    arms: dict[str, dict[str, Any]] = {
+        "plain": {"face_size": 0, "emotion_weight": 0, "pose_weight": 0},
+        "face": {"emotion_weight": 0, "pose_weight": 0},
+        "student": {},
+        "emotion": {"emotion_weight": 0.3, "pose_weight": 0},
+    }
+    if params.faces.detector != CASCADE or params.faces.detector_file != NONE:  # The cascade has no landmarks.
+        arms["pose"] = {"pose_weight": 0.3}
+    second = params.student.seed + 1
+    runs = {name: changes for name, changes in arms.items() if changes}
+    runs |= {f"{name}-seed{second}": changes | {"seed": second} for name, changes in arms.items()}
+    return {f"variants.{name}": changes for name, changes in runs.items()}

@@ -11,6 +11,7 @@ from vitdd.faces.config import CASCADE, PACKS
 from vitdd.faces.detectors import create_detector
 from vitdd.ingest.drivers import read_drivers
 from vitdd.ingest.emotions import read_emotions
+from vitdd.ingest.overrides import read_overrides
 from vitdd.ingest.tree import Tree
 from vitdd.media import images
 from vitdd.output.git import refuse_unignored
@@ -20,7 +21,14 @@ from vitdd.store.splits import split_listing
 from vitdd.workspace.params import Params
 from vitdd.workspace.settings import recipe
 
-UNUSED = ("ingest_faces.data", "faces.detector_file", "unlabelled.data", "teacher.start_from", "student.start_from")
+UNUSED = (
+    "pseudo_labels.overrides",
+    "ingest_faces.data",
+    "faces.detector_file",
+    "unlabelled.data",
+    "teacher.start_from",
+    "student.start_from",
+)
 
 
 def demo_settings() -> dict[str, Any]:
@@ -46,6 +54,7 @@ class Choices:
     unlabelled: Path | None
     teacher: Path | None
     start_from: Path | None
+    emotion_labels: Path | None
     recipe: str
     split: Literal["driver", "image"]
     detector: str
@@ -80,9 +89,29 @@ def real_settings(choices: Choices, params: Params) -> dict[str, Any]:
         # By the drivers' ids. The frames themselves are compared once they have been opened.
         inherit(student, split)
         changes["student.start_from"] = str(student)
+    if choices.emotion_labels:
+        changes |= override_settings(choices.emotion_labels, drivers, data)
     if not (choices.faces or choices.teacher):
         print("Without --faces there is no teacher and no emotion loss.")
     return changes
+
+
+def override_settings(file: Path, drivers: Listing, data: Path) -> dict[str, Any]:
+    """The change that lets a table outrank the teacher, once every row of it is understood."""
+    file = file.expanduser().resolve()
+    listed = read_overrides(file, drivers.table(), data)
+    changed = listed.filter(untouched=False)
+    print(f"{len(changed)} labels will override the teacher's.")
+    if len(changed) < len(listed):
+        print(
+            f"Note: {len(listed) - len(changed)} more rows still hold the teacher's own label, and stay the teacher's."
+        )
+    return {"pseudo_labels.overrides": str(file)}
+
+
+def current_drivers(params: Params) -> Listing:
+    """The data set that params.yaml points at."""
+    return read_drivers(Tree(Path(params.ingest.data)), params.ingest.camera, params.ingest.auc_split)
 
 
 def _weights(path: Path, role: Role) -> Path:

@@ -45,7 +45,7 @@ def _box(cells: list[str]) -> list[float] | None:
         x, y, width, height = map(float, cells)
     except ValueError:
         return None
-    return [x, y, x + width, y + height] if min(width, height) > 0 and math.isfinite(x + y + width + height) else None
+    return [x, y, x + width, y + height] if min(width, height) >= 2 and math.isfinite(x + y + width + height) else None
 
 
 def read_small(tree: Tree) -> Listing | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from vitdd.base import paths
 from vitdd.store.config import SplitRules
-from vitdd.store.pixels import Store, open_store
+from vitdd.store.pixels import Store, open_store, open_student_faces
 from vitdd.store.splits import Split, split_frames
 from vitdd.training.examples import NO_LABEL, Examples, Pixels
 
@@ -41,7 +41,7 @@ class Dataset:
             split = Split.read(paths.SPLIT, frames.table, frames.origin)
         else:
             split = split_frames(frames.table, frames.origin, rules)
-        return cls(frames, open_store(paths.FACES) if faces else None, split)
+        return cls(frames, open_student_faces(paths.FACES) if faces else None, split)
 
     @property
     def classes(self) -> list[str]:
@@ -58,5 +58,5 @@ class Dataset:
 
     def unlabelled_examples(self, keys: pl.Series) -> Examples:
         """Some of those frames."""
-        faces = open_store(paths.UNLABELLED / "faces") if self.faces else None
+        faces = open_student_faces(paths.UNLABELLED / "faces") if self.faces else None
         return examples(open_store(paths.UNLABELLED / "frames"), faces, keys, label=None)

@@ -1,0 +1,80 @@
+"""A table of `path` and `emotion` that outranks the teacher, as typed by hand or edited from `vitdd inspect --out`."""
+
+import difflib
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from vitdd.base.errors import UserError
+from vitdd.base.labels import EMOTION_LABELS
+from vitdd.ingest.emotions.names import by_name
+from vitdd.ingest.find_tables import PATH_HEADERS
+from vitdd.ingest.label_tables import Row, clean, read_rows
+
+REQUIRED = {"path": PATH_HEADERS, "emotion": ["emotion", "expression"]}
+# The columns by which a row from `inspect` shows that nobody has changed it.
+OPTIONAL = {"teacher": ["teacher_emotion"], "source": ["emotion_source"]}
+SCHEMA = {"key": pl.String, "emotion": pl.String, "untouched": pl.Boolean}
+
+
+def read_overrides(file: Path, frames: pl.DataFrame, root: Path) -> pl.DataFrame:
+    """`key` and `emotion` for each listed frame; `untouched` where that is only the teacher's word, handed back.
+
+    `frames` have `key` and `path`, which is relative to `root`. A row without an emotion says nothing.
+    """
+    if not file.is_file():
+        raise UserError(f"{file} is not a file. Give a table with the columns path and emotion.")
+    finder = _Finder(frames.select("key", "path").iter_rows(), root)
+    listed: dict[str, tuple[str, bool]] = {}
+    for row in read_rows(file, REQUIRED, OPTIONAL):
+        if not row["emotion"]:
+            continue
+        key, emotion = finder.key(row), _emotion(row)
+        untouched = by_name(row["teacher"]) == emotion and row["source"] != "override"
+        earlier, earlier_untouched = listed.get(key, (emotion, True))
+        if earlier != emotion:
+            raise UserError(f"{row.where} calls {row['path']} {emotion}, and an earlier row {earlier}. Keep one.")
+        listed[key] = (emotion, untouched and earlier_untouched)
+    return pl.DataFrame([(key, *values) for key, values in sorted(listed.items())], SCHEMA, orient="row")
+
+
+def _emotion(row: Row) -> str:
+    emotion = by_name(row["emotion"])
+    if emotion is None or emotion not in EMOTION_LABELS:
+        raise UserError(f"{row.where} has the emotion {row['emotion']!r}. Use one of {', '.join(EMOTION_LABELS)}.")
+    return emotion
+
+
+class _Finder:
+    """Finds a frame by its path in any letter case, from the root or the data folder, or by a name that is unique."""
+
+    def __init__(self, frames: Iterable[tuple[str, str]], root: Path) -> None:
+        self.root = _folded(root.absolute().as_posix()) + "/"
+        self.exact: dict[str, str] = {}
+        self.loose: dict[str, set[str]] = {}
+        for key, path in frames:
+            self.exact[path] = key
+            for spelling in (_folded(path), posixpath.basename(_folded(path))):
+                self.loose.setdefault(spelling, set()).add(key)
+
+    def key(self, row: Row) -> str:
+        """The key of the frame that the row means."""
+        listed = row.required("path")
+        # `inspect` puts an apostrophe before text that a spreadsheet would run.
+        for path in (listed, listed.removeprefix("'")):
+            if path in self.exact:
+                return self.exact[path]
+            keys = sorted(self.loose.get(_folded(path).removeprefix(self.root), ()))
+            if len(keys) > 1:
+                raise UserError(f"{row.where}: {listed!r} could mean {keys[0]} or {keys[1]}. Give the whole path.")
+            if keys:
+                return keys[0]
+        close = difflib.get_close_matches(listed, self.exact, 1, 0.8)
+        hint = f"Did you mean {close[0]}?" if close else "Give paths as `vitdd inspect --out` lists them."
+        raise UserError(f"{row.where}: the data set has no frame {listed!r}. {hint}")
+
+
+def _folded(path: str) -> str:
+    return posixpath.normpath(clean(path).replace("\\", "/")).casefold()
