@@ -48,7 +48,7 @@ split:
 
 pseudo_labels:
   overrides: stages/none  # a table of path and emotion that outranks the teacher
-  prior: {neutral: 0.5, happy: 0.15, sad: 0.08, surprise: 0.08, fear: 0.06, disgust: 0.06, anger: 0.07}  # at the wheel
+  prior: {neutral: 0.44, happy: 0.3, sad: 0.06, surprise: 0.06, fear: 0.04, disgust: 0.05, anger: 0.05}  # at the wheel
 
 student:
   backbone: vit_tiny_patch16_224.augreg_in21k_ft_in1k  # any plain timm ViT
@@ -95,7 +95,7 @@ teacher:
   optimizer: adamw
   head_lr_scale: 10
   weight_decay: 0.1
-  epochs: 10
+  epochs: 8
   warmup_epochs: 0.5
   batch_size: 32
   micro_batch: null

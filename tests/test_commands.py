@@ -16,6 +16,7 @@ IMAGE = DRIVERS / "d01/drink/1.jpg"
         (f"use --data {DRIVERS} --recipe cpu", "holds the cpu recipe"),
         ("study seeds", "student-seed1"),
         ("inspect --rev HEAD --sheet sheet.png --out rows.parquet", "210 of 210 frames"),
+        ("compare student edge", "95% interval"),
         (f"predict {IMAGE}", "drink"),
         (f"explain {IMAGE} --out maps.pdf", "Wrote maps.pdf"),
         (f"evaluate {DRIVERS} --test-only", '"frames": 60'),

@@ -57,12 +57,15 @@ def emotions(tmp_path, monkeypatch):
     label, happy = rng.integers(0, 4, len(table)), rng.integers(0, 2, len(table))
     table = table.with_columns(activity=pl.Series(CLASSES).gather(label))
     pictures, faces = rng.integers(0, 100, (2, len(table), 32, 32, 3), np.uint8)
-    pictures[label % 2 == 0, :, :16, 1] += 150
-    pictures[label % 2 == 1, :, 16:, 1] += 150
+    left_of_patch = np.arange(32) % 16 < 8
+    pictures[..., 1] += 150 * ((label % 2 == 0)[:, None, None] == left_of_patch).astype(np.uint8)
     faces[label >= 2, ..., 0] += 150
     faces[happy == 1, ..., 2] += 150
 
-    origin, search = asdict(Origin("table", CLASSES, "unknown", True)), {"detect_size": 64, "threshold": 0.3}
+    origin, search = (
+        asdict(Origin("table", CLASSES, "unknown", True)),
+        {"detect_size": 64, "threshold": 0.3, "student_crop": "aligned"},
+    )
     store(paths.FRAMES, table, pictures, origin)
     # In another order than the frames, as only the key may join them.
     store(paths.FACES, table.select("key")[::-1], faces[::-1], search | {"place": {"near": [0.5, 0.5]}})

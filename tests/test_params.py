@@ -89,6 +89,7 @@ def test_studies_add_runs_that_change_only_what_they_name(file):
     }
     assert settings.run("baselines", "scratch-by-image").split.by == "image"
     assert settings.run("baselines", "vgg16").cnn.lr == 0.001
+    assert settings.run("variants", "plain-seed1").student.seed == 1
     assert "student-fold0" not in settings.ensembles["mean"].runs
     update_params(study("none", settings), file)
     assert load_params(file) == load_params(ROOT / "params.yaml")

@@ -100,7 +100,7 @@ def test_an_experiment_shows_no_score_of_its_parent(workspace):
     shell(workspace, "dvc", "exp", "run", "-n", "child", "-S", "lr=1e-6", "evaluate")
     shown = json.loads(shell(workspace, "dvc", "exp", "show", "--json").stdout)[1]["experiments"][0]["revs"][0]
     scores = {name for name, content in shown["data"]["metrics"].items() if content.get("data")}
-    assert scores == {"reports/metrics.json", "reports/teacher.json"}
+    assert scores == {f"reports/{name}.json" for name in ("metrics", "teacher", "pseudo_labels")}
     assert "comparison.md" not in shell(workspace, "git", "ls-tree", "-r", "--name-only", shown["rev"]).stdout
 
 

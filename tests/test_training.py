@@ -71,6 +71,15 @@ def test_a_mirror_flips_frame_and_face_together_and_swaps_the_label():
         torch.testing.assert_close(seen, torch.where(unpaired, original, original.flip(3)), atol=0.01, rtol=0)
 
 
+def test_a_mirror_reverses_the_yaw_and_an_unknown_pose_adds_no_loss():
+    data = examples(4)
+    data.poses = np.array([[1, 2], [1, 2], [np.nan] * 2, [1, 2]], np.float32)
+    result, rows = batch(data, mirror=1)
+    assert result.pose[np.argsort(rows)].nan_to_num().tolist() == [[-1, 2], [-1, 2], [0, 0], [1, 2]]
+    outputs = {"logits": torch.zeros(4, 4), "pose": torch.zeros(4, 2)}
+    assert supervised(0, 0, 2)(outputs, result) == pytest.approx(math.log(4) + 2 * 3 * (0.5 + 1.5) / 4)
+
+
 def test_a_splice_takes_its_right_part_from_the_same_class():
     data = examples()
     data.frames.arrays[0][:] = np.arange(24).reshape(-1, 1, 1, 1)

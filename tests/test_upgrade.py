@@ -39,7 +39,7 @@ def test_until_then_every_command_names_the_upgrade(old):
 def test_an_untouched_workspace_becomes_this_releases(old):
     assert "added the stage inventory" in shell(old, "vitdd", "init", ".").stdout
     for name in ("dvc.yaml", "params.yaml"):
-        assert read_yaml(old / name) == read_yaml(ROOT / name)
+        assert read_yaml(old / name) == read_yaml(ROOT / name), name
     before = (old / "dvc.yaml").read_bytes()
     assert "up to date" in shell(old, "vitdd", "init", ".").stdout and (old / "dvc.yaml").read_bytes() == before
 

@@ -45,7 +45,9 @@ def train_teacher(faces: Store, config: Teacher, hardware: Hardware, code: str) 
     data = {"layout": faces.origin.layout, "synthetic": faces.origin.synthetic, "train_faces": len(train)}
     kind = "vitdd" if is_plain_vit(config.backbone) else "classifier"
     job = Job(train, val, supervised(config.label_smoothing), config, config.lr, code)
-    train_run(paths.TEACHER, Spec(kind, config.backbone, list(EMOTIONS), faces.size), job, hardware, {"data": data})
+    # A face and its mirror image show the same emotion, so the two verdicts are averaged.
+    spec = Spec(kind, config.backbone, list(EMOTIONS), faces.size, mirror_average=True)
+    train_run(paths.TEACHER, spec, job, hardware, {"data": data})
 
     model, info = load_model(WEIGHTS)
     offset, temperature = _starting_calibration(start[0]) if not config.epochs else (_offset(counts, config), 1.0)

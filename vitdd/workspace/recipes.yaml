@@ -32,7 +32,7 @@ settings:
   student.augment.splice:       [0.5, 0.5, 0.5, 0]
   teacher.backbone:             [*tiny, *dino, *dino, *base]
   teacher.lr:                   [0.0005, 0.0001, 0.0001, 0.0001]
-  teacher.epochs:               [10, 3, 8, 8]
+  teacher.epochs:               [8, 3, 8, 8]
   teacher.batch_size:           [32, 32, 64, 128]
   distill.backbone:             [*small, *large, *large, *large]
   distill.epochs:               [12, 28, 80, 80]

@@ -22,9 +22,9 @@ LISTS = ("deps", "params", "outs", "metrics")
 RETIRED = {
     "ingest": ["${ingest.data}"],
     "ingest_faces": ["${ingest_faces.data}"],
-    "unlabelled": ["${unlabelled.data}"],
+    "unlabelled": ["${unlabelled.data}", "artifacts/faces/detector.onnx"],
     "export": ["artifacts/runs/student"],
-    "report": ["artifacts/models"],
+    "report": ["artifacts/models", "artifacts/runs/student"],
 }
 PIPELINE_WIDTH = 100
 
@@ -53,6 +53,7 @@ def _add_settings(section: Any, defaults: Any, recipe: dict[str, Any], prefix: s
         name = prefix + key
         if key not in section:
             value = recipe.get(name, default)
+            section.fa.set_block_style()  # Braces have no room for a comment.
             # Not last, since the comments that head the next section hang on the last key.
             section.insert(min(place, len(section) - 1), key, value, _comment(defaults, key))
             yield f"added {name}" if isinstance(value, dict) else f"added {name}: {document_text([value])[4:].strip()}"
@@ -120,6 +121,7 @@ def _connect_own_stages(folder: Path, stages: Any, params: Any) -> Iterator[str]
 
 def _save(path: Path, text: str) -> None:
     """A comment inside a list that was replaced has lost its place, and goes to the end."""
+    text = re.sub(r"(?m), $", ",", text)  # ruamel.yaml leaves a space where it wraps a list.
     comments = re.findall(r"(?:^|\s)(#.*)", path.read_text(encoding="utf-8-sig"))
     displaced = [comment for comment in comments if comment.rstrip() not in text]
     write_text(path, text + "".join(f"{comment}\n" for comment in displaced))
