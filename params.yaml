@@ -68,6 +68,7 @@ student:
   seed: 0
   crop_width: null  # train on windows this wide; evaluation averages windows over the whole frame
   face_size: 32  # divides ingest_faces.size; 0: no face input
+  augment_face: true  # it gets the frame's colour changes, and is blank in a third of the training frames
   copy_face_projection: true  # start it from the frame's, not at random
   mirror_average: false  # predict on the frame and its mirror image: more accurate, half as fast
   emotion_weight: 0.001  # the activity loss gets the rest; 0: no emotion token

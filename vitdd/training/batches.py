@@ -12,11 +12,12 @@ from vitdd.base.labels import mirrored
 from vitdd.base.parallel import ordered_map
 from vitdd.models.base import Spec
 from vitdd.training import augment, degrade
-from vitdd.training.config import FaceAugment, Training
+from vitdd.training.config import FaceAugment, Student, Training
 from vitdd.training.examples import Examples, as_input, upload
 
 # Larger batches only fall out of a CPU's cache.
 CPU_MICRO_BATCH = 32
+HIDDEN_FACES = 1 / 3
 
 
 @dataclass
@@ -67,11 +68,12 @@ class Batches:
 
         def prepare(step: int) -> list[Batch]:
             rows = order[step * self.size : (step + 1) * self.size]
-            draws = augment.draw(np.random.default_rng([self.config.seed, 1, epoch, step]), self.size, self.choices)
+            rng = np.random.default_rng([self.config.seed, 1, epoch, step])
+            draws, hidden = augment.draw(rng, self.size, self.choices), rng.random(self.size) < HIDDEN_FACES
             mine = np.array_split(np.arange(self.size), world)[rank]
             # Batch norm needs at least two frames.
             parts = max(1, min(math.ceil(len(mine) / self.micro), len(mine) // 2))
-            return [self.batch(rows[part], draws[part]) for part in np.array_split(mine, parts)]
+            return [self.batch(rows[part], draws[part], hidden[part]) for part in np.array_split(mine, parts)]
 
         steps = range(first, self.per_epoch)
         # A thread reads ahead where there is a disk to wait for. On a CPU it would only take a core from the model.
@@ -80,8 +82,8 @@ class Batches:
         )
         return ordered_map(prepare, steps, threads=2) if waits else map(prepare, steps)
 
-    def batch(self, rows: np.ndarray, draws: np.ndarray) -> Batch:
-        """These rows, augmented by their `draws`."""
+    def batch(self, rows: np.ndarray, draws: np.ndarray, hidden: np.ndarray) -> Batch:
+        """These rows, augmented by their `draws`. With `augment_face`, the faces of the `hidden` rows are blank."""
         examples, config, device = self.examples, self.config.augment, self.device
         labels = examples.labels[rows]
         labelled = labels >= 0
@@ -102,6 +104,11 @@ class Batches:
             faces = examples.faces.take(rows, device)
             faces = as_input(torch.where(augment.per_frame(mirror, faces), faces.flip(2), faces))
         emotions = None if examples.emotions is None else upload(torch.from_numpy(examples.emotions[rows]), device)
+        if faces is not None and isinstance(self.config, Student) and self.config.augment_face:
+            # A face that never varies is learned by heart, and then names the class for that driver alone.
+            shown = augment.per_frame(~hidden, faces)
+            faces = augment.recolour(faces, draws, config) * shown
+            emotions = None if emotions is None else emotions * shown.view(-1, 1)
         poses = None
         if examples.poses is not None:
             seen = examples.poses[rows]

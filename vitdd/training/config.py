@@ -77,6 +77,7 @@ class Student(Training):
 
     crop_width: int | None = at_least(16)
     face_size: int = at_least(0)
+    augment_face: bool
     copy_face_projection: bool
     mirror_average: bool
     emotion_weight: float = between(0, 1)

@@ -22,6 +22,7 @@ settings:
   student.label_smoothing:      [0.1, 0.1, 0.1, 0]
   student.crop_width:           [null, null, null, 224]
   student.face_size:            [32, 28, 56, 32]
+  student.augment_face:         [true, true, true, false]
   student.copy_face_projection: [true, true, true, false]
   student.mirror_average:       [false, true, false, false]
   student.augment.zoom_min:     [0.8, 0.8, 0.8, 1]
