@@ -67,8 +67,10 @@ def test_a_real_portrait_comes_out_alike_however_it_was_cut(real_data):
         tight = Image.open(file).convert("RGB")
         loose = ImageOps.expand(tight, 20).rotate(15, Image.Resampling.BICUBIC)
         first, second = (cut_portrait(image, None, 64, detector).astype(int) for image in (tight, loose))
-        gaps.append(abs(first - second)[12:-12, 12:-12].mean())
-    assert np.median(gaps) < 15
+        unaligned = np.asarray(loose.resize((64, 64)), int) - np.asarray(tight.resize((64, 64)))
+        gaps.append([abs(gap)[12:-12, 12:-12].mean() for gap in (first - second, unaligned)])
+    aligned, unaligned = np.median(gaps, 0)
+    assert aligned < unaligned / 2
 
 
 @pytest.mark.parametrize("kind", ["aligned", "box"])
@@ -136,7 +138,7 @@ def test_another_prior_relabels_without_retraining_and_a_collapse_is_named_every
     [
         ({"disgust": 650, "neutral": 110, "happy": 240}, 0.7, 90, "65% of the faces are labelled disgust.*prior"),
         ({"neutral": 900, "happy": 100}, 0.3, 20, "confidence is low throughout.*only 20 pixels"),
-        ({"neutral": 1000}, 0.6, 90, "Every face is labelled neutral"),
+        ({"neutral": 1000}, 0.6, 90, "every face is labelled neutral"),
         ({"neutral": 700, "happy": 200, "sad": 100}, 0.7, 90, "^$"),
     ],
 )

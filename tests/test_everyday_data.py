@@ -122,6 +122,7 @@ def test_heif_is_read_and_other_formats_are_named(tmp_path):
         ("#recycle/safe/old.jpg", None),
         ("gps.csv", "time,lat,lon\n0,48.1,11.5\n"),
         ("ann/gps.csv", "image,lat\nannsafe.jpg,48.1\nanneat.jpg,48.1\nother.jpg,48.2\n"),
+        ("mine.csv", "path,emotion\nannsafe.jpg,sad\nanneat.jpg,sad\nbobeat.jpg,happy\n"),
         ("notes.csv", "\udcff\udcfeb\0a\0d\0"),
     ],
 )
@@ -133,6 +134,18 @@ def test_stray_files_change_nothing(tmp_path, name, text):
     else:
         picture(tmp_path / name)
     assert check(tmp_path) | {"notes": []} == clean | {"notes": []}
+
+
+def test_a_table_of_drivers_with_a_column_of_emotions_is_still_of_drivers(tmp_path):
+    pictures(tmp_path, "1.jpg", "2.jpg")
+    write(tmp_path / "labels.csv", "path,class,emotion\n1.jpg,safe,sad\n2.jpg,eat,happy\n")
+    assert check(tmp_path)["classes"] == {"safe": 1, "eat": 1}
+
+
+def test_use_says_at_once_that_no_image_can_be_read(workspace, tmp_path):
+    for path in OWN:
+        write(tmp_path / "data" / path, "not a picture")
+    assert "can be read" in one_line_error(shell(workspace, "vitdd", "use", "--data", tmp_path / "data", ok=False))
 
 
 def test_a_table_that_may_hold_the_labels_is_not_passed_over(tmp_path):

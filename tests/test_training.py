@@ -22,7 +22,7 @@ CPU = Hardware(torch.device("cpu"), False, "never")
 STILL = Augment(zoom_min=1, zoom_max=1, shift=0, rotate=0, jitter=0, three_augment=0, mirror=0, splice=0)
 CLASSES = ["safe", "text_left", "text_right", "look_left"]
 SPEC = Spec("vitdd", "test_vit", CLASSES, [32, 48], face_size=16)
-CONFIG = replace(params().student, backbone="test_vit", pretrained=False, epochs=2, batch_size=8)
+CONFIG = replace(params().student, backbone="test_vit", pretrained=False, epochs=2, batch_size=8, augment_face=False)
 
 
 def examples(count=24, seed=0):
@@ -78,6 +78,18 @@ def test_a_mirror_reverses_the_yaw_and_an_unknown_pose_adds_no_loss():
     assert result.pose[np.argsort(rows)].nan_to_num().tolist() == [[-1, 2], [-1, 2], [0, 0], [1, 2]]
     outputs = {"logits": torch.zeros(4, 4), "pose": torch.zeros(4, 2)}
     assert supervised(0, 0, 2)(outputs, result) == pytest.approx(math.log(4) + 2 * 3 * (0.5 + 1.5) / 4)
+
+
+def test_an_augmented_face_is_recoloured_or_blank_and_a_blank_one_has_no_emotion():
+    data = examples(90)
+    data.emotions = np.eye(8, dtype=np.float32)[data.labels]
+    batches = Batches(
+        data, SPEC, replace(CONFIG, batch_size=90, augment=replace(STILL, jitter=0.3), augment_face=True), CPU.device
+    )
+    result = next(batches.steps(0, 0, 0, 1))[0]
+    blank, stored = result.face.amax((1, 2, 3)) == 0, as_input(data.faces.read(batches.order(0)[: len(result.face)]))
+    assert 0.1 < blank.float().mean() < 0.6 and (result.emotion.sum(1) == ~blank).all()
+    assert ((result.face - stored).abs().mean((1, 2, 3)) > 0.5).all()
 
 
 def test_a_splice_takes_its_right_part_from_the_same_class():

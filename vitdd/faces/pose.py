@@ -28,8 +28,6 @@ def head_pose(landmarks: np.ndarray) -> Pose:
     toward = np.cross(across, down)
 
     roll = math.atan2(-across[1], down[1])
-    # The nose's direction, once the picture is turned upright.
-    nose_right = math.cos(roll) * across[2] + math.sin(roll) * down[2]
-    yaw = math.atan2(nose_right, toward[2])
+    yaw = math.atan2(-toward[0], toward[2])
     pitch = math.asin(np.clip(toward[1], -1, 1))
     return Pose(*map(math.degrees, (yaw, pitch, roll)))

@@ -47,7 +47,9 @@ def find_tables(tree: Tree, required: Fields, optional: Fields) -> Found:
                 readable[name] = list(read_rows(tree.root / name, required, optional))
             except NoHeader as error:
                 refusal = UserError(f"{error} If it holds no labels, move it out of the folder.")
-                (found.doubts if _has_categories(start) else found.refusals).append(refusal)
+                of_emotions = any(covers(cells, {"emotion": ["emotion"]}) for cells in start[:HEADER_LINES])
+                doubtful = _has_categories(start) and not of_emotions
+                (found.doubts if doubtful else found.refusals).append(refusal)
                 found.notes.append(f"{name} has no column of classes, and is not read as labels.")
 
     splits = {name: _split_of_table(name) for name in readable}

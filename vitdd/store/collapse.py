@@ -8,8 +8,9 @@ USUAL = ("neutral", "happy")
 # No other emotion fills this share of a drive.
 RARE_LIMIT = 0.3
 # Seven emotions at random would give 0.14, and a teacher that sees what it knows gives over 0.7.
-LOW_CONFIDENCE = 0.45
-# Fewer faces may well be all alike.
+LOW_CONFIDENCE = 0.4
+# This share under one label is a teacher that sees nothing, unless the faces are few.
+ALL_ALIKE = 0.99
 ENOUGH_FACES = 200
 
 
@@ -32,9 +33,10 @@ def collapse_warnings(labels: pl.DataFrame) -> list[str]:
         warnings.append(
             f"The teacher's confidence is low throughout (median {confidence:.2f}). The likely cause is {cause}."
         )
-    if len(faces) >= ENOUGH_FACES and faces["emotion"].n_unique() == 1 and not warnings:
+    commonest, count = faces["emotion"].value_counts().sort("count", "emotion").row(-1)
+    if len(faces) >= ENOUGH_FACES and count >= ALL_ALIKE * len(faces) and not warnings:
         warnings.append(
-            f"Every face is labelled {faces['emotion'][0]}, so the labels teach nothing. The likely cause is a teacher "
+            f"Nearly every face is labelled {commonest}, so the labels teach nothing. The likely cause is a teacher "
             "that has learned too little to overcome pseudo_labels.prior; see reports/teacher.json."
         )
     return warnings

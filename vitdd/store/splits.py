@@ -89,6 +89,8 @@ class Split:
 
 def split_frames(frames: pl.DataFrame, origin: Origin, rules: SplitRules) -> Split:
     """Choose the test frames, then the validation frames from the rest, then leave out copies of either."""
+    if not len(frames):
+        raise UserError("No image is usable, so there is nothing to split. Repair the skipped ones.")
     table = frames.sort("key")
     official = _keeps_own_split(table, origin, rules)
     by = _kept_apart(table, origin, rules, official)

@@ -21,6 +21,7 @@ from vitdd.store.splits import split_listing
 from vitdd.workspace.params import Params
 from vitdd.workspace.settings import recipe
 
+SAMPLE = 20
 UNUSED = (
     "pseudo_labels.overrides",
     "ingest_faces.data",
@@ -68,6 +69,7 @@ def real_settings(choices: Choices, params: Params) -> dict[str, Any]:
     data = _input(choices.data)
     camera, auc_split = choices.camera or params.ingest.camera, choices.auc_split or params.ingest.auc_split
     drivers = read_drivers(Tree(data), camera, auc_split)
+    _try_opening(data, drivers)
     split = split_listing(drivers, replace(params.split, by=choices.split))
     _describe(drivers, split.counts(), split.notes())
 
@@ -127,6 +129,18 @@ def _input(path: Path) -> Path:
         raise UserError(f"{path} does not exist. Check the path.")
     refuse_unignored(path)
     return path
+
+
+def _try_opening(root: Path, listing: Listing) -> None:
+    """A few images, so that a format that cannot be read is named now and not by `dvc repro`."""
+    sample = listing.entries[:: max(1, len(listing.entries) // SAMPLE)]
+    for entry in sample:
+        try:
+            images.load(root / entry.path)
+            return
+        except images.Unreadable as error:
+            reason = f"{entry.path}: {error}"
+    raise UserError(f"None of {len(sample)} images tried in {root} can be read ({reason}).")
 
 
 def _describe(listing: Listing, use: str, more_notes: list[str]) -> None:

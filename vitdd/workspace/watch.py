@@ -7,6 +7,7 @@ them again, so there it rests. DVC takes no `${...}` for this switch, so it is w
 import re
 
 from vitdd.base import paths
+from vitdd.base.errors import UserError
 from vitdd.base.files import write_text
 from vitdd.workspace.documents import load_document
 from vitdd.workspace.params import Params
@@ -25,7 +26,10 @@ def set_watch(params: Params) -> None:
     if "inventory" not in stages() or stages()["inventory"].always_runs == wanted:
         return
     text = paths.PIPELINE.read_text(encoding="utf-8-sig")
-    line = load_document(paths.PIPELINE)["stages"]["inventory"].lc.key("always_changed")[0]
+    stage = load_document(paths.PIPELINE)["stages"]["inventory"]
+    if "always_changed" not in stage:
+        raise UserError(f"{paths.PIPELINE} has lost the inventory's always_changed. Run `vitdd init .` to restore it.")
+    line, _ = stage.lc.key("always_changed")
     lines = text.splitlines(keepends=True)
     lines[line] = re.sub(r"(always_changed: *)\w+", rf"\g<1>{str(wanted).lower()}", lines[line])
     write_text(paths.PIPELINE, "".join(lines))

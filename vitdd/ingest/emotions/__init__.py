@@ -8,22 +8,23 @@ from vitdd.ingest.tree import Tree
 from vitdd.store.listing import Listing
 
 
-def recognise(tree: Tree, label_order: str | None) -> Listing | None:
-    """The faces, or None if the folder holds something else."""
+def recognise(tree: Tree, label_order: str | None, expected: bool = False) -> Listing | None:
+    """The faces, or None if the folder holds something else. Where faces are `expected`, any table may list them."""
+    read_table = table.read if expected else table.guess
     listing = (
         affectnet.read_full(tree)
         or affectnet.read_small(tree)
         or yolo.read(tree)
         or raf_db.read(tree)
         or folders.read(tree, label_order)
-        or table.read(tree, label_order)
+        or read_table(tree, label_order)
     )
     return listing and tidy(tree, listing)
 
 
 def read_emotions(tree: Tree, label_order: str | None = None) -> Listing:
     """`label_order` is needed only where emotions are numbered from 0."""
-    if (listing := recognise(tree, label_order)) is None:
+    if (listing := recognise(tree, label_order, expected=True)) is None:
         raise UserError(
             f"{tree.root} is not a known face data set. Put the faces in folders named {', '.join(EMOTIONS)}."
         )
