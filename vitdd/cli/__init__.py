@@ -28,5 +28,6 @@ for command in (
 
 
 def main() -> None:
+    """The `vitdd` command. Failures that a user can fix become one line."""
     with plain_errors():
         app()

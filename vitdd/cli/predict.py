@@ -91,6 +91,7 @@ class Tally:
         self.unreadable = ""
 
     def count(self, predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
+        """Pass the predictions on, and fail at the end if none could be read."""
         for prediction in predictions:
             self.statuses[prediction.status] += 1
             if prediction.status == "unreadable" and not self.unreadable:
@@ -101,6 +102,7 @@ class Tally:
             raise UserError(f"No image could be read ({self.unreadable}). Check the paths and the files.")
 
     def report(self, synthetic: bool) -> None:
+        """On standard error, so that the table stays clean."""
         total = self.statuses.total()
         notes = {"unreadable": f"such as {self.unreadable}", "blocked": "dark or covered", "unfamiliar": RETRAIN}
         for status, note in notes.items():

@@ -65,6 +65,7 @@ class Pen:
 
 
 def draw_scene(look: Look, activity: str, emotion: str | None, rng: np.random.Generator) -> Image.Image:
+    """One frame of a driver at this activity. An `emotion` of None hides the face."""
     image = Image.new("RGB", (SCALE * SIZE[0], SCALE * SIZE[1]), look.car)
     pen, pose = Pen(image), POSES[activity]
     _cabin(pen, look, rng)

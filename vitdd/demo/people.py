@@ -22,17 +22,21 @@ HEAD = 128
 
 
 def tint(colour: Colour, factor: float) -> Colour:
+    """Darker below 1, lighter above."""
     red, green, blue = (min(255, int(channel * factor)) for channel in colour)
     return red, green, blue
 
 
 def random_colour(rng: np.random.Generator, saturation: float, low: float, high: float) -> Colour:
+    """Of any hue, with a brightness between `low` and `high`."""
     red, green, blue = colorsys.hsv_to_rgb(rng.random(), saturation, rng.uniform(low, high))
     return int(255 * red), int(255 * green), int(255 * blue)
 
 
 @dataclass(frozen=True)
 class Look:
+    """What stays the same in all of one driver's frames."""
+
     skin: Colour
     hair: Colour
     shirt: Colour

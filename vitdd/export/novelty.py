@@ -69,6 +69,7 @@ class Novelty(nn.Module):
         self.register_buffer("centres", (means @ whiten).float())
 
     def forward(self, scene: Tensor) -> Tensor:
+        """(B, width) to (B,)."""
         offsets = (scene @ self.whiten)[:, None] - self.centres  # (B, groups, width)
         return offsets.square().mean(2).amin(1).sqrt()
 

@@ -31,6 +31,7 @@ class Classifier(Model):
         self.head = nn.Sequential(*extra, nn.Linear(256 if extra else width, len(spec.classes)))
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> Outputs:
+        """`logits` (B, classes) and `features` (B, width)."""
         frame = self.normalise(frame)
         if self.native_size:  # Such networks as Swin take only the size that they were built for.
             frame = F.interpolate(frame, self.native_size, mode="bilinear")

@@ -66,6 +66,7 @@ class ViTDD(Model):
         return tokens
 
     def forward(self, frame: Tensor, face: Tensor | None = None) -> Outputs:
+        """`logits` (B, classes) and `features` (B, width); `emotion` (B, 8) and `pose` (B, 2) if it has them."""
         x = self.tokens(frame, face)
         *body, last = self.blocks
         for block in body:
