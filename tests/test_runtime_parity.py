@@ -13,9 +13,10 @@ from vitdd import Predictor
 from vitdd.workspace.settings import update_params
 
 FORK = """
-import os, sys, vitdd
+import os, sys, time, vitdd
 predictor = vitdd.Predictor("artifacts/models/vitdd.onnx")
 expected = predictor(sys.argv[1])
+time.sleep(0.5)  # Until its threads are asleep.
 if not os.fork():
     same = predictor(sys.argv[1]) == expected
     del predictor  # This is where a child would wait for its parent's threads.

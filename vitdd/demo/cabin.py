@@ -14,6 +14,8 @@ SCALE = 2
 
 @dataclass(frozen=True)
 class Arm:
+    """Where its joints are in the frame, and what the hand holds."""
+
     elbow: Point
     hand: Point
     holds: str = ""
@@ -21,6 +23,8 @@ class Arm:
 
 @dataclass(frozen=True)
 class Pose:
+    """A driver's posture for one activity. The default is safe driving."""
+
     right: Arm = Arm((150, 182), (232, 152))  # the near arm
     left: Arm = Arm((190, 122), (240, 98))
     lean: Point = (0, 0)
