@@ -118,6 +118,8 @@ def test_predictions_are_never_read_as_labels(built, tmp_path, name):
     model = ["--model", built / "artifacts/models/edge.onnx"]
     before = vitdd_json(data, "evaluate", ".", *model)
     shell(data, "vitdd", "predict", ".", "--out", name, *model)
+    if name.endswith(".csv"):
+        pl.read_csv(data / name).drop("reason", "status").write_csv(data / "tidied.csv", separator=";")
     shell(built, "vitdd", "inspect", "--out", data / "inspected.csv")
     assert vitdd_json(data, "evaluate", ".", *model) == before and before["accuracy"] < 1
 

@@ -39,7 +39,7 @@ def test_a_predictor_can_be_pickled(built, tmp_path):
 
 def test_the_same_face_is_chosen_in_training_and_at_run_time_even_in_a_mirror(workspace, tmp_path):
     data, alone = shutil.copytree(DRIVERS, tmp_path / "data"), pl.read_parquet("artifacts/faces/manifest.parquet")
-    first = alone.drop_nulls().row(0, named=True)
+    first = alone.drop_nulls("face_score").row(0, named=True)
     box = [first[f"face_{corner}"] for corner in ("x0", "y0", "x1", "y1")] + np.array([-8, -8, 8, 8])
     passenger = Image.open(data / first["path"]).crop(box.round().tolist()).resize((96, 96))
     for file in data.glob("*/*/*.jpg"):
@@ -49,8 +49,8 @@ def test_the_same_face_is_chosen_in_training_and_at_run_time_even_in_a_mirror(wo
     update_params({"ingest.data": str(data), "student.epochs": 1, "distill.epochs": 1})
     shell(workspace, "dvc", "repro", "export")
 
-    faces = pl.read_parquet("artifacts/faces/manifest.parquet").drop_nulls()
-    assert len(faces) > 0.9 * len(alone.drop_nulls()) and faces["face_center_x"].max() < 0.6
+    faces = pl.read_parquet("artifacts/faces/manifest.parquet").drop_nulls("face_score")
+    assert len(faces) > 0.9 * len(alone.drop_nulls("face_score")) and faces["face_center_x"].max() < 0.6
     predictor, crops = Predictor("artifacts/models/vitdd.onnx"), np.fromfile("artifacts/faces/pixels.u8", np.uint8)
     mirrored = []
     for path, row in faces.select("path", "row").rows()[::10]:

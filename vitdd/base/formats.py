@@ -12,10 +12,10 @@ FORMAT_VERSION = 2
 
 # A CSV file has no metadata, so vitdd's tables are known by columns that no table of labels has.
 _OWN_COLUMNS = {
-    "predictions": {"status", "confidence", "reason"},
     "a run's predictions": {"predicted", "confidence", "split"},
     "pseudo-labels": {"emotion_confidence", "face_score"},
     "a Kaggle submission": {"img", "c0", "c9"},
+    "predictions": {"status", "confidence", "reason"},
 }
 
 
@@ -38,7 +38,12 @@ def unstamp(metadata: dict[str, str] | None, path: Path) -> dict[str, Any]:
 def own_table(header: Iterable[str]) -> str | None:
     """What a table holds if vitdd wrote it, even after a spreadsheet has saved it again; else None."""
     names = {name.strip().casefold() for name in header}
-    return next((kind for kind, columns in _OWN_COLUMNS.items() if columns <= names), None)
+    for kind, columns in _OWN_COLUMNS.items():
+        if columns <= names:
+            return kind
+    # Some columns may have been deleted, but probabilities beside the activity still give a model away.
+    probabilities = [name for name in names if name.startswith("p_")]
+    return "predictions" if "activity" in names and len(probabilities) > 1 else None
 
 
 def model_format(path: Path) -> str | None:
