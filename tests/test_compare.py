@@ -41,6 +41,13 @@ def test_the_luck_of_seeds_is_not_taken_for_a_difference():
     assert np.mean(established) < 0.07
 
 
+def test_luck_that_both_sides_share_under_a_seed_does_not_hide_a_difference():
+    rng = np.random.default_rng(0)
+    skills = rng.uniform(0.6, 0.7, 8)
+    a, b = ([run(skills + luck + gain, rng) for luck in (-0.15, 0, 0.15)] for gain in (0, 0.1))
+    assert paired_differences(a, b, same_seeds=True)["accuracy"].p < 0.05 < paired_differences(a, b)["accuracy"].p
+
+
 def test_runs_seeds_commits_and_folds(workspace):
     student, edge = (Predictions.read(folder) for folder in (paths.STUDENT, paths.EDGE))
     result = vitdd_json(workspace, "compare", "student", "HEAD:edge", "--json")

@@ -19,7 +19,7 @@ def compare(
     """Say whether B differs from A, paired by driver."""
     from vitdd.base import paths
     from vitdd.evaluation.paired import paired_differences
-    from vitdd.report.contest import TITLES, check_pair, load_side, verdict
+    from vitdd.report.contest import TITLES, check_pair, have_same_seeds, load_side, verdict
     from vitdd.workspace.settings import workspace_params
     from vitdd.workspace.staleness import warn_if_stale
 
@@ -28,7 +28,7 @@ def compare(
     check_pair(first, second, split)
     if any("student" in side.runs for side in (first, second)):
         warn_if_stale(paths.STUDENT / paths.PREDICTIONS)
-    results = paired_differences(first.seeds, second.seeds)
+    results = paired_differences(first.seeds, second.seeds, have_same_seeds(first, second))
     verdicts = {score: verdict(first, second, score, result) for score, result in results.items()}
     if as_json:
         print(json.dumps({score: asdict(results[score]) | {"verdict": verdicts[score]} for score in results}, indent=2))

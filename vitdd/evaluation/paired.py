@@ -28,15 +28,19 @@ class Difference:
     p: float
 
 
-def paired_differences(a: list[Predictions], b: list[Predictions]) -> dict[str, Difference]:
-    """Each side has a run for each seed. All must cover the same frames, of at least two named drivers."""
+def paired_differences(a: list[Predictions], b: list[Predictions], same_seeds: bool = False) -> dict[str, Difference]:
+    """Each side has a run for each seed. All must cover the same frames, of at least two named drivers.
+
+    Runs under one seed share their batches and much of their luck. With `same_seeds`, in one order, they are paired.
+    """
     (a_whole, a_left_out), (b_whole, b_left_out) = _jackknife(a), _jackknife(b)
     differences = {}
     for name in SCORES:
         left_out = b_left_out[name].mean(0) - a_left_out[name].mean(0)
         # Each source's variance, and its degrees of freedom.
         sources = [((len(left_out) - 1) * float(left_out.var()), len(left_out) - 1)]
-        for seeds in (a_whole[name], b_whole[name]):
+        by_seed = [b_whole[name] - a_whole[name]] if same_seeds else [a_whole[name], b_whole[name]]
+        for seeds in by_seed:
             if len(seeds) > 1:
                 sources.append((float(seeds.var(ddof=1)) / len(seeds), len(seeds) - 1))
         differences[name] = _test(float(a_whole[name].mean()), float(b_whole[name].mean()), sources)

@@ -35,7 +35,13 @@ def load_side(name: str, split: str) -> Side:
             folds = [_read(known[member], revision).where("split", split) for member in group]
             seeds.append(_joined(folds))
             runs += [f"{revision}:{member}" if revision else member for member in group]
-    return Side(name, runs, seeds)
+    return Side(name, runs, sorted(seeds, key=lambda scored: scored.run.settings.get("seed", 0)))
+
+
+def have_same_seeds(a: Side, b: Side) -> bool:
+    """Whether each run has a partner that was trained under its seed. An ensemble has no seed."""
+    ours, theirs = ([scored.run.settings.get("seed") for scored in side.seeds] for side in (a, b))
+    return ours == theirs and None not in ours and len(set(ours)) == len(ours)
 
 
 def _resolve(name: str) -> tuple[str | None, str, dict[str, Path]]:
