@@ -121,6 +121,7 @@ distill:
   teacher: artifacts/runs/student  # or artifacts/ensembles/NAME
   temperature: 2
   teacher_weight: 0.9  # the true labels get the rest
+  mirror_pairs: false  # each frame also trains as its mirror image, and one answer of the tutor serves both
   lr: 0.002
   backbone: mobilenetv3_small_100.lamb_in1k
   pretrained: true

@@ -8,6 +8,7 @@ from helpers import params
 
 from vitdd.base.errors import UserError
 from vitdd.models.base import Spec
+from vitdd.runs.edge import Tutor
 from vitdd.training import resume
 from vitdd.training.batches import Batch, Batches
 from vitdd.training.config import Augment
@@ -69,6 +70,21 @@ def test_a_mirror_flips_frame_and_face_together_and_swaps_the_label():
     for seen, pixels in ((result.frame, data.frames), (result.face, data.faces)):
         original = as_input(pixels.read(rows))
         torch.testing.assert_close(seen, torch.where(unpaired, original, original.flip(3)), atol=0.01, rtol=0)
+
+
+def test_mirror_pairs_swap_their_labels_and_cost_one_answer_of_the_tutor():
+    data, classes = examples(), [*CLASSES[:3], "radio"]
+    config = replace(params().distill, mirror_pairs=True, batch_size=8, augment=replace(STILL, mirror=0.5))
+    (pair,) = next(Batches(data, replace(SPEC, classes=classes), config, CPU.device).steps(0, 0, 0, 1))
+    assert pair.rows == 8 and torch.equal(pair.frame[8:], pair.frame[:8].flip(3))
+    assert pair.label[8:].tolist() == [[0, 2, 1, 3][label] for label in pair.label[:8]]
+
+    member = initial_model(replace(SPEC, classes=classes, mirror_average=True), CONFIG).eval()
+    torch.nn.init.normal_(member.head.weight)
+    tutor = Tutor([], [member], [1], "mean", CPU)
+    torch.testing.assert_close(tutor(pair), tutor(replace(pair, paired=False)), atol=1e-4, rtol=0)
+    # A class without a counterpart has no label for its mirror image.
+    assert not Batches(data, SPEC, config, CPU.device).paired
 
 
 def test_a_mirror_reverses_the_yaw_and_an_unknown_pose_adds_no_loss():

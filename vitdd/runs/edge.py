@@ -11,6 +11,7 @@ from torch import Tensor
 
 from vitdd.base import paths
 from vitdd.base.errors import UserError
+from vitdd.base.labels import mirrored
 from vitdd.evaluation.combine import combine
 from vitdd.evaluation.predictions import Predictions
 from vitdd.models.base import Model, Spec
@@ -55,12 +56,17 @@ class Tutor:
 
     def __call__(self, batch: Batch) -> Tensor:
         """Log-probabilities, (frames, classes)."""
+        frames = batch.frame[: batch.rows]
+        faces = None if batch.face is None else batch.face[: batch.rows]
         answers = []
         for member, temperature in zip(self.members, self.temperatures, strict=True):
             with self.hardware.autocast(member):
-                logits = predict(member, batch.frame, batch.face)["logits"]
+                logits = predict(member, frames, faces)["logits"]
             answers.append((logits / temperature).softmax(1))
-        return combine(torch.stack(answers), self.method, torch).log()
+        answer = combine(torch.stack(answers), self.method, torch).log()
+        if batch.paired:  # The tutor costs more than its pupil, so it is not asked again about the mirror images.
+            answer = torch.cat([answer, answer[:, mirrored(self.members[0].spec.classes)]])
+        return answer
 
     def identity(self) -> str:
         """Another tutor must not resume this one's checkpoint."""

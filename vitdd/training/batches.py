@@ -12,7 +12,7 @@ from vitdd.base.labels import mirrored
 from vitdd.base.parallel import ordered_map
 from vitdd.models.base import Spec
 from vitdd.training import augment, degrade
-from vitdd.training.config import FaceAugment, Student, Training
+from vitdd.training.config import Distill, FaceAugment, Student, Training
 from vitdd.training.examples import Examples, as_input, upload
 
 # Larger batches only fall out of a CPU's cache.
@@ -29,6 +29,12 @@ class Batch:
     label: Tensor  # (B,)
     emotion: Tensor | None  # (B, 8)
     pose: Tensor | None = None  # (B, 2), NaN where it is unknown
+    paired: bool = False  # the second half mirrors the first
+
+    @property
+    def rows(self) -> int:
+        """How many stored frames it was made from."""
+        return len(self.frame) // 2 if self.paired else len(self.frame)
 
 
 class Batches:
@@ -43,6 +49,8 @@ class Batches:
         if isinstance(config.augment, FaceAugment):
             self.choices += degrade.CHOICES
         self.mirror_class = np.array(mirrored(spec.classes))
+        knows_mirrors = config.augment.mirror > 0 and bool((self.mirror_class >= 0).all())
+        self.paired = isinstance(config, Distill) and config.mirror_pairs and knows_mirrors
         # Each row's class as a range in `by_class`, from which a splice takes its partner.
         self.by_class = np.argsort(examples.labels, kind="stable")
         ordered = examples.labels[self.by_class]
@@ -114,4 +122,8 @@ class Batches:
             seen = examples.poses[rows]
             seen[mirror, 0] *= -1  # A mirror reverses the yaw.
             poses = upload(torch.from_numpy(seen), device)
-        return Batch(frames, faces, upload(torch.from_numpy(labels), device), emotions, poses)
+        if self.paired:
+            labels = np.concatenate([labels, np.where(labelled, self.mirror_class[labels], labels)])
+            frames = torch.cat([frames, frames.flip(3)]).contiguous(memory_format=torch.channels_last)
+            faces = None if faces is None else torch.cat([faces, faces.flip(3)])
+        return Batch(frames, faces, upload(torch.from_numpy(labels), device), emotions, poses, self.paired)

@@ -94,6 +94,7 @@ class Distill(Training):
     teacher: str
     temperature: float = between(0.1, 100)
     teacher_weight: float = between(0, 1)
+    mirror_pairs: bool
 
 
 @dataclass(frozen=True, kw_only=True)

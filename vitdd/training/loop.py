@@ -72,7 +72,7 @@ class Stepper:
             with self.parallel.no_sync() if self.parallel and more_to_come else nullcontext():
                 with self.hardware.autocast(self.model):
                     loss = self.loss(self.forward(batch.frame, batch.face), batch)
-                loss = loss * (len(batch.label) * self.hardware.world / size)
+                loss = loss * (batch.rows * self.hardware.world / size)
                 loss.backward()
             total += loss.detach()
         self.optimizer.step()

@@ -36,5 +36,6 @@ settings:
   teacher.epochs:               [8, 3, 8, 8]
   teacher.batch_size:           [32, 32, 64, 128]
   distill.backbone:             [*small, *large, *large, *large]
-  distill.epochs:               [12, 28, 80, 80]
-  distill.batch_size:           [32, 32, 64, 64]
+  distill.epochs:               [12, 14, 80, 80]
+  distill.batch_size:           [32, 16, 64, 64]
+  distill.mirror_pairs:         [false, true, false, false]
