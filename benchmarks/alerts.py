@@ -1,54 +1,53 @@
-"""Alerts on drives assembled from the test drivers' stills. Run it in a built workspace.
+"""Alerts at each sensitivity, on drives assembled from held-out drivers' stills. Run it in a built workspace.
 
-Each drive alternates a driver's safe frames with one distraction's. The stills are not consecutive, so these
-figures describe assembled drives, not real ones.
+The stills are not consecutive, so these figures describe assembled drives, not real ones.
 """
 
-import numpy as np
+from typing import get_args
+
 import typer
 
 from benchmarks.robustness import held_out
-from vitdd import Predictor
+from vitdd import Monitor, Predictor
 from vitdd.base import paths
-from vitdd.runtime.policy import Policy, Watch
+from vitdd.runtime.alerts.assembled import Drive, assemble
+from vitdd.runtime.alerts.policy import Sensitivity
+from vitdd.runtime.alerts.scoring import AlertScores
+from vitdd.runtime.predictor import Look
 
-SAFE_S, DISTRACTED_S, FPS = 40, 8, 10
-# Real errors come in runs, so each still is held for a second and not redrawn for every frame.
-HOLD_S = 1
+FPS = 10
 
 
-def main(seeds: int = 5) -> None:
-    test = held_out()
-    for file in (paths.STUDENT_ONNX, paths.EDGE_ONNX):
+def main(seeds: int = 10, split: str = "test") -> None:
+    """Print a Markdown table."""
+    frames = held_out(split)
+    activities, drivers = frames["activity"].to_list(), frames["driver"].to_list()
+    drives = [drive for seed in range(seeds) for drive in assemble(activities, drivers, seed)]
+    print(f"{len(drives)} assembled drives of the {split} drivers")
+    print("| File | Sensitivity | Recall | Rightly named | False alerts an hour | Median delay | Camera alerts |")
+    print("|---|---|---|---|---|---|---|")
+    for file in (paths.EDGE_ONNX, paths.STUDENT_ONNX):
         predictor = Predictor(file)
-        judged = dict(zip(test["file"], predictor.stream(test["file"]), strict=True))
-        delays, named, false, camera, scripted = [], 0, 0, 0, 0
-        for seed in range(seeds):
-            rng = np.random.default_rng(seed)
-            for _, frames in test.sort("driver", "activity").group_by("driver", maintain_order=True):
-                stills = {
-                    name: part["file"].to_list() for (name,), part in frames.group_by("activity", maintain_order=True)
-                }
-                safe = stills.pop("safe")
-                for activity, files in stills.items():
-                    script = [*rng.choice(safe, SAFE_S // HOLD_S), *rng.choice(files, DISTRACTED_S // HOLD_S)]
-                    watch, alerts = Watch(Policy(), predictor.classes), []
-                    for frame, still in enumerate(np.repeat(script, HOLD_S * FPS)):
-                        alerts += watch.update(frame / FPS, judged[still].status, judged[still].probabilities)
-                    driver = [alert for alert in alerts if alert.kind in predictor.classes]
-                    scripted, camera = scripted + 1, camera + len(alerts) - len(driver)
-                    false += sum(alert.time_s < SAFE_S and alert.level == 1 for alert in driver)
-                    if hits := [alert for alert in driver if alert.time_s >= SAFE_S]:
-                        delays.append(hits[0].time_s - SAFE_S)
-                        named += hits[-1].kind == activity
-        hours = scripted * SAFE_S / 3600
-        print(
-            f"{file}, {scripted} assembled drives: recall {len(delays) / scripted:.3f} (rightly named "
-            f"{named / scripted:.3f}), time to alert {np.median(delays):.1f} s "
-            f"(90%: {np.quantile(delays, 0.9):.1f} s), "
-            f"{false / hours:.1f} false alerts an hour in {hours:.1f} safe hours, "
-            f"{camera} camera alerts"
-        )
+        looks = [Look(prediction) for prediction in predictor.stream(frames["file"])]
+        for sensitivity in get_args(Sensitivity):
+            scores, camera_alerts = _score(drives, looks, predictor, sensitivity)
+            named, delay = scores.named / scores.distractions, scores.to_json()["median_delay_s"]
+            figures = f"{scores.recall:.3f} | {named:.3f} | {scores.false_per_hour:.1f} | {delay} s | {camera_alerts}"
+            print(f"| `{file.name}` | `{sensitivity}` | {figures} |", flush=True)
+
+
+def _score(
+    drives: list[Drive], looks: list[Look], predictor: Predictor, sensitivity: Sensitivity
+) -> tuple[AlertScores, int]:
+    scores, camera_alerts = AlertScores(), 0
+    for drive in drives:
+        monitor = Monitor(predictor, sensitivity)
+        for frame in range(FPS * len(drive.rows)):
+            monitor.take(looks[drive.rows[frame // FPS]], frame / FPS)
+        events = monitor.finish()
+        scores.add(drive.truth, [alert for event in events for alert in event.alerts], monitor.watch.counted)
+        camera_alerts += sum(len(event.alerts) for event in events if not event.is_distraction)
+    return scores, camera_alerts
 
 
 if __name__ == "__main__":

@@ -16,14 +16,14 @@ from vitdd.base.labels import mirrored
 from vitdd.evaluation.metrics import scores
 from vitdd.media import images
 from vitdd.media.folders import find_images
-from vitdd.media.video import Video
+from vitdd.media.video.reader import Video
 from vitdd.workspace.params import load_params
 
 
-def held_out() -> pl.DataFrame:
-    """The test frames, with `file`."""
+def held_out(split: str = "test") -> pl.DataFrame:
+    """The frames of test or val, with `file`."""
     root = Path(load_params(paths.PARAMS).ingest.data)
-    table = pl.read_parquet(paths.STUDENT / paths.PREDICTIONS).filter(split="test")
+    table = pl.read_parquet(paths.STUDENT / paths.PREDICTIONS).filter(split=split)
     return table.with_columns(file=f"{root}/" + pl.col("path"))
 
 
@@ -32,7 +32,7 @@ def pictures(source: Path) -> Iterator[images.Source]:
     if source.is_dir():
         names = find_images(source)
         return (source / name for name in names[:: max(1, len(names) // 1000)])
-    return (image for _, image in Video(str(source)).frames())
+    return (frame.image() for frame in Video(str(source)).frames())
 
 
 def main(others: list[Path], model: list[Path] | None = None) -> None:

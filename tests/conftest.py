@@ -1,10 +1,16 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from helpers import copy_workspace, shell
+from filelock import FileLock
+from helpers import DRIVERS, copy_workspace, drivers_in, shell
 from hypothesis import settings
+from PIL import Image
 
+from vitdd import Predictor
+from vitdd.base import paths
 from vitdd.workspace.settings import update_params
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -34,15 +40,25 @@ TINY = {
 }
 
 
+def pytest_collection_modifyitems(items):
+    """One worker starts on the workspace, while the others take the tests that need none."""
+    needy = [item for item in items if "built" in item.fixturenames]
+    items[:] = needy[:1] + [item for item in items if "built" not in item.fixturenames] + needy[1:]
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """A workspace after a real `dvc repro`, committed. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("workspace")
-    shell(folder, "vitdd", "init", ".")
-    update_params(TINY, folder / "params.yaml")
-    shell(folder, "dvc", "repro")
-    shell(folder, "git", "add", "-A")
-    shell(folder, "git", "commit", "-m", "Build")
+    """A workspace after a real `dvc repro`, committed. All workers share it, and tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "workspace"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            folder.mkdir()
+            shell(folder, "vitdd", "init", ".")
+            update_params(TINY, folder / "params.yaml")
+            shell(folder, "dvc", "repro")
+            shell(folder, "git", "add", "-A")
+            shell(folder, "git", "commit", "-m", "Build")
     return folder
 
 
@@ -64,3 +80,22 @@ def real_data():
 @pytest.fixture(autouse=True)
 def no_stray_checkpoints(tmp_path, monkeypatch):
     monkeypatch.setenv("DVC_ROOT", str(tmp_path))
+
+
+@pytest.fixture(scope="session")
+def edge(built):
+    return Predictor(built / paths.EDGE_ONNX)
+
+
+@pytest.fixture(scope="session")
+def scenes(built, edge):
+    """Of one drawn driver, the pictures that the edge model is surest of: `safe` and `drink`. `road` is neither."""
+
+    def surest(driver, activity):
+        results = edge.predict(built / DRIVERS / driver / activity)
+        return max(results, key=lambda result: result.probabilities[activity])
+
+    driver = max(drivers_in(built, "train"), key=lambda driver: surest(driver, "drink").probabilities["drink"])
+    safe, drink = (Image.open(surest(driver, activity).path).convert("RGB") for activity in ("safe", "drink"))
+    road = Image.fromarray(np.random.default_rng(0).integers(0, 255, (12, 16, 3), np.uint8)).resize(safe.size)
+    return SimpleNamespace(safe=safe, drink=drink, road=road, dark=Image.new("RGB", safe.size))

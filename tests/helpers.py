@@ -15,6 +15,9 @@ from PIL import Image
 
 from vitdd.workspace.settings import recipe_params
 
+# Each worker of the test run has a core of its own, and threads that share one spin.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 ROOT = Path(__file__).parents[1]
 DRIVERS = Path("artifacts/demo/drivers")
 ENVIRONMENT = {

@@ -3,13 +3,15 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
+from footage import follow, record
 from playwright.sync_api import sync_playwright
 
 from vitdd.base import paths
 from vitdd.evaluation.predictions import Predictions
 from vitdd.report.report import build_report
-from vitdd.runtime.policy import Event
+from vitdd.runtime.alerts.events import Event
 from vitdd.store.manifests import read_manifest, write_manifest
+from vitdd.trip.gallery import Gallery
 from vitdd.trip.page import write_trip_page
 
 HOSTILE = "$\\x$\"><img src=x onerror='document.title=1'></script>"
@@ -76,6 +78,16 @@ def test_names_stay_text_in_the_report(workspace, visit):
 def test_names_stay_text_in_the_trip_page(tmp_path, visit):
     summary = dict.fromkeys(("frames", "duration_s", "alerts", "distracted_s", "unjudged_s"), 9)
     summary |= {"source": HOSTILE, "model": HOSTILE, "synthetic_model": False, "problem": None, "seconds": {}}
-    write_trip_page(tmp_path / "trip.html", summary, [Event(HOSTILE, 1, 5, 1)], {})
+    write_trip_page(tmp_path / "trip.html", summary, [Event(HOSTILE, 1, 5, 1)], Gallery(lambda image: image, 1))
     page = visit(tmp_path / "trip.html")
     assert page.title() == f"Trip: {HOSTILE}" and page.inner_text("#event1 b") == HOSTILE
+
+
+def test_the_trip_page_opens_with_a_verdict_and_the_worst_clip_plays(tmp_path, edge, scenes, visit):
+    drive = [(scenes.drink, 4), (scenes.safe, 2), (scenes.drink, 6), (scenes.safe, 1)]
+    follow(edge, record(tmp_path / "drive.mp4", drive), tmp_path)
+    page = visit(tmp_path / "trip.html")
+    assert page.inner_text("h1") == "Distracted" and "2 distractions" in page.inner_text("#verdict")
+    assert "level 2" in page.locator(".worst figure").first.inner_text()
+    played = "async video => { await video.play(); return video.videoWidth > 0 && video.duration > 4 }"
+    assert page.locator(".worst video").first.evaluate(played)

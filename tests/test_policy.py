@@ -1,22 +1,35 @@
+from itertools import pairwise
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vitdd.base.errors import UserError
-from vitdd.runtime.policy import Policy, Watch
+from vitdd.runtime.alerts.caution import expected_caution, fit_caution
+from vitdd.runtime.alerts.events import UNJUDGED
+from vitdd.runtime.alerts.policy import Policy
+from vitdd.runtime.alerts.watch import Watch
 
 CLASSES = ["safe", "text", "radio"]
 
 
-def drive(script, fps=20, **policy):
-    """Each step of the script is seconds, and a class or a status."""
-    watch, alerts, frame = Watch(Policy(**policy), CLASSES), [], 0
+def watch_drive(script, fps=20, caution=1, **policy):
+    """Each step of the script is seconds, and a class, a status or `gap`. A frozen picture shows 2 s late."""
+    watch, alerts, frame = Watch(Policy(**policy), CLASSES, caution, 1 / fps), [], 0
     for seconds, what in script:
         for _ in range(round(seconds * fps)):
             probabilities = {name: 0.96 if name == what else 0.02 for name in CLASSES}
-            alerts += watch.update(frame / fps, "ok" if what in CLASSES else what, probabilities)
+            since = frame / fps - 2 if what == "frozen" else None
+            if what != "gap":
+                alerts += watch.update(frame / fps, "ok" if what in CLASSES else what, probabilities, since)
             frame += 1
-    return [(round(a.time_s, 2), a.kind, a.level) for a in alerts], watch.finish(frame / fps)
+    return watch, [(round(a.time_s, 2), a.kind, a.level) for a in alerts]
+
+
+def drive(script, fps=20, **policy):
+    watch, alerts = watch_drive(script, fps, **policy)
+    return alerts, watch.finish()
 
 
 @pytest.mark.parametrize("fps", [2, 20, 60])
@@ -46,7 +59,7 @@ def test_flicker_neither_starts_nor_breaks_an_event():
     assert [event.level for event in drive([(0.9, "text"), (0.1, "safe")] * 12)[1]] == [3]
 
 
-def test_changing_distraction_is_one_event():
+def test_a_quick_change_of_distraction_is_one_event():
     assert [(e.kind, e.level) for e in drive([(2, "radio"), (2.5, "text"), (2, "safe")])[1]] == [("text", 1)]
 
 
@@ -79,10 +92,80 @@ def test_timings_and_classes_are_configurable():
         Watch(Policy(), ["alert", "asleep"])
 
 
-@given(st.lists(st.tuples(st.floats(0.1, 8), st.sampled_from([*CLASSES, "blocked"])), min_size=2, max_size=12))
+def test_a_long_distraction_has_an_event_for_each_activity_and_goes_on_alerting():
+    alerts, events = drive([(25, "text"), (25, "radio")] * 2)
+    assert [(e.kind, e.start_s, e.level) for e in events] == [
+        ("text", 0, 3),
+        ("radio", 25, 3),
+        ("text", 50, 3),
+        ("radio", 75, 3),
+    ]
+    assert np.diff([0, *(time for time, _, _ in alerts), 100]).max() <= 10.01
+
+
+def test_a_camera_fault_is_repeated_each_minute():
+    alerts, (event,) = drive([(600, "blocked")], fps=2)
+    assert [time for time, _, _ in alerts] == list(range(5, 600, 60)) and event.end_s == 600
+
+
+@pytest.mark.parametrize("burst", [0.1, 0.5, 1])
+def test_a_third_of_the_frames_blocked_alerts_at_about_5_seconds(burst):
+    (time, kind, _), *_ = drive([(burst, "blocked"), (2 * burst, "safe")] * round(10 / burst))[0]
+    assert kind == "blocked" and 5 <= time <= 5 + 2 * burst
+
+
+def test_a_tenth_of_the_frames_blocked_does_not():
+    assert drive([(0.5, "blocked"), (4.5, "safe")] * 20) == ([], [])
+
+
+def test_sensitivity_moves_the_models_caution():
+    def alerts(sensitivity):
+        return watch_drive([(4, "text")], caution=27, sensitivity=sensitivity)[1]
+
+    assert alerts("high") and not alerts("low")
+
+
+def stills(safe_chance_of_safe, distracted_chance_of_safe, drivers):
+    """Each driver's frames of `safe` and of `text`, with the model's chance of `safe` for each."""
+    chances = np.array([safe_chance_of_safe, distracted_chance_of_safe] * drivers)
+    probabilities = np.stack([chances, 1 - chances, 0 * chances], 1)
+    return probabilities, CLASSES, ["safe", "text"] * drivers, [f"d{n // 2}" for n in range(2 * drivers)]
+
+
+def test_caution_follows_the_validation_drivers_where_they_show_a_need():
+    assert expected_caution(["safe"] * 10 + ["text"] * 90) == 27 and expected_caution(["safe"] * 9 + ["text"]) == 1
+    assert fit_caution(*stills(0.9, 0.001, 2), 27) == 27
+    assert fit_caution(*stills(0.01, 0.0001, 2), 27) > 58  # At 27, this model takes safe frames for texting.
+    assert fit_caution(*stills(0.9, 0.1, 2), 27) < 5.3  # At 27, this one misses all texting.
+
+
+SCRIPTS = st.lists(
+    st.tuples(st.floats(0.1, 8) | st.just(70), st.sampled_from([*CLASSES, "blocked", "unfamiliar", "frozen", "gap"])),
+    min_size=2,
+    max_size=12,
+)
+
+
+@given(SCRIPTS)
 def test_alerts_are_causal_and_belong_to_events(script):
-    alerts, events = drive(script)
-    earlier = drive(script[:-1])[0]
+    alerts, events = drive(script, fps=5)
+    earlier = drive(script[:-1], fps=5)[0]
     assert alerts[: len(earlier)] == earlier
     assert len(alerts) == sum(len(event.alerts) for event in events)
     assert all(event.start_s <= alert.time_s <= event.end_s for event in events for alert in event.alerts)
+
+
+@given(SCRIPTS, st.sampled_from([2, 5]))
+def test_seconds_add_up_under_any_gaps_and_faults(script, fps):
+    script = [(10, "safe"), *script, (10, "safe")]
+    watch, _ = watch_drive(script, fps)
+    events, seconds = watch.finish(), watch.seconds
+    scripted = [(round(length * fps) / fps, what) for length, what in script]
+    assert sum(seconds.values()) == pytest.approx(sum(length for length, _ in scripted))
+
+    # No time that was surely lost counts as driving, and no distraction counts beyond its events.
+    lost = sum(length for length, what in scripted if what in UNJUDGED and (what != "gap" or length > 5))
+    assert sum(seconds.get(kind, 0) for kind in UNJUDGED) >= lost - 1e-6 - 5 * (seconds.get("gap", 0) > 0) / fps
+    distractions = [event for event in events if event.is_distraction]
+    assert seconds.get("text", 0) + seconds.get("radio", 0) <= sum(event.duration_s for event in distractions) + 1e-6
+    assert all(one.end_s <= other.start_s for one, other in pairwise(distractions))

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -14,11 +15,7 @@ from vitdd import Predictor, UserError
 from vitdd.base import paths
 from vitdd.base.labels import ACTIVITIES, EMOTIONS
 from vitdd.runtime.blocked import is_blocked
-
-
-@pytest.fixture(scope="module")
-def edge(built):
-    return Predictor(built / paths.EDGE_ONNX)
+from vitdd.runtime.glare import Glare, darkest
 
 
 @pytest.fixture
@@ -139,3 +136,21 @@ def test_evaluate_on_a_data_set(built, edge):
     result = json.loads(shell(built, "vitdd", "evaluate", paths.DEMO / "drivers", "--test-only").stdout)
     assert result["nll"] == pytest.approx(edge.info["test_scores"]["nll"], abs=1e-3)
     assert result["synthetic"] and not result["drivers_seen_in_training"]
+
+
+def test_glare_is_told_from_a_bright_window_on_either_side():
+    cabins = np.random.default_rng(0).integers(0, 140, (64, 48, 64, 3), np.uint8)
+    cabins[:, :20, 40:] = 255
+    glare = Glare.fit(np.array([darkest(cabin) for cabin in cabins]), np.arange(64) % 16)
+    dazzled = cabins[0].copy()
+    dazzled[5:25, 22:42] = 240
+    assert not glare.hides(cabins[0]) and not glare.hides(cabins[0, :, ::-1])
+    assert glare.hides(dazzled) and glare.hides(dazzled[:, ::-1])
+
+
+def test_a_dazzled_frame_is_not_judged_even_if_it_seems_familiar(built, scenes):
+    predictor, dazzled = Predictor(built / paths.EDGE_ONNX), scenes.drink.copy()
+    predictor.card = replace(predictor.card, novelty_threshold=1e9)
+    ImageDraw.Draw(dazzled).ellipse((30, 0, 290, 220), "white")
+    assert predictor(scenes.drink).status == "ok"
+    assert (predictor(dazzled).status, predictor(dazzled).activity) == ("blocked", None)

@@ -5,10 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vitdd.base.errors import UserError
+    from vitdd.runtime.alerts.events import Alert, Event
+    from vitdd.runtime.alerts.policy import Policy
+    from vitdd.runtime.monitor import Monitor
     from vitdd.runtime.predictor import Prediction, Predictor
 
-__all__ = ["Prediction", "Predictor", "UserError"]
+__all__ = ["Alert", "Event", "Monitor", "Policy", "Prediction", "Predictor", "UserError"]
 _HOMES = {
+    "Alert": "vitdd.runtime.alerts.events",
+    "Event": "vitdd.runtime.alerts.events",
+    "Monitor": "vitdd.runtime.monitor",
+    "Policy": "vitdd.runtime.alerts.policy",
     "Prediction": "vitdd.runtime.predictor",
     "Predictor": "vitdd.runtime.predictor",
     "UserError": "vitdd.base.errors",

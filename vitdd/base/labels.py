@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from vitdd.base.text import safe
 
+SAFE = "safe"
 ACTIVITIES = (
-    "safe",
+    SAFE,
     "text_right",
     "phone_right",
     "text_left",

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from vitdd.runtime.alerts import policy
+
 if TYPE_CHECKING:
     from vitdd import Predictor
 
@@ -18,6 +20,9 @@ LabelOrder = Annotated[
 ]
 Camera = Annotated[int | None, Option(min=1, max=2, help="AUC v2: which camera.")]
 AucSplit = Annotated[Literal["official", "corrected"] | None, Option(help="AUC v2: which test split.")]
+Sensitivity = Annotated[
+    policy.Sensitivity, Option(help="Higher catches more distractions, and raises more false alerts.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that this command did not write.")]
 
 

@@ -3,12 +3,14 @@
 import base64
 import copy
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+import polars as pl
 from torch import Tensor
 from tqdm import tqdm
 
@@ -27,8 +29,10 @@ from vitdd.export.quantise import gains_from_int8, to_int8
 from vitdd.models.base import Model
 from vitdd.models.weights import checksum, load_model
 from vitdd.runs.common.dataset import Dataset, examples
+from vitdd.runtime.alerts.caution import expected_caution, fit_caution
 from vitdd.runtime.blocked import is_blocked
 from vitdd.runtime.card import FaceInput, ModelCard
+from vitdd.runtime.glare import Glare, darkest
 from vitdd.runtime.model_file import run_one
 from vitdd.runtime.seal import sealed
 from vitdd.store.guard import refuse_leak
@@ -74,7 +78,9 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
 
     tested = _run(best.session, test)
     tested["probabilities"][tested["blocked"]] = 1 / len(model.spec.classes)  # The runtime would not run it.
-    judged = ~tested["blocked"] & (tested["novelty"] <= limit)
+    glare = _glare(dataset.frames, pl.concat([split.part("train")[chosen], split.part("val")]))
+    dazzled = np.array([glare.hides(frame) for frame in _frames(test)], bool)
+    judged = ~tested["blocked"] & ~dazzled & (tested["novelty"] <= limit)
     result = rounded(scores(tested["probabilities"], test.labels, judged) | {"not_ok": float(1 - judged.mean())})
     card = ModelCard(
         classes=model.spec.classes,
@@ -90,6 +96,8 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
         test_scores=result,
         parity_with_torch=parity,
         weights_checksum=checksum(model.state_dict()),
+        glare=glare,
+        caution=_caution(dataset, best.outputs["probabilities"]),
     )
     metadata = stamp(asdict(card)) | {"seen": json.dumps(record.seen.to_json())}
     if faces:
@@ -101,6 +109,22 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
     megabytes = round(out.stat().st_size / 1e6, 1)
     about = {"precision": best.precision, "parameters": run.parameters, "megabytes": megabytes}
     return result | about | {"split": run.data.protocol}
+
+
+def _glare(frames: Store, rows: pl.DataFrame) -> Glare:
+    cells = [darkest(frame) for frame in _frames(examples(frames, None, rows["key"]))]
+    return Glare.fit(np.array(cells), rows["driver"].fill_null("").to_numpy())
+
+
+def _frames(chosen: Examples) -> Iterator[np.ndarray]:
+    return (chosen.frames.read(np.array([row]))[0].numpy() for row in range(len(chosen)))
+
+
+def _caution(dataset: Dataset, probabilities: np.ndarray) -> float:
+    """`probabilities` are the validation frames', if there are any."""
+    train, val = dataset.split.part("train"), dataset.split.part("val")
+    expected = expected_caution(train["activity"].to_list())
+    return fit_caution(probabilities, dataset.classes, val["activity"].to_list(), val["driver"].to_list(), expected)
 
 
 def _samples(train: Examples) -> dict[str, Tensor]:

@@ -32,10 +32,10 @@ def refuse_unignored(path: Path) -> None:
 
 
 def keep_out_of_git(*files: Path) -> None:
-    """Ignore files that are about to hold faces."""
+    """Ignore files that are about to hold faces, and the partial files that a killed write leaves of them."""
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)
-        if would_add(file):
+        if would_add(file) or would_add(file.with_name(f".{file.name}.partial")):
             pattern = re.sub(r"([][*?\\ ])", r"\\\1", file.name)
             with (file.parent / ".gitignore").open("a", encoding="utf-8") as ignore:
-                ignore.write(f"\n# Shows faces.\n/{pattern}\n")
+                ignore.write(f"\n# Shows faces.\n/{pattern}\n/.{pattern}.partial\n")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from vitdd.base.files import write_text
 
 
 def embed(data: bytes, kind: str) -> str:
-    """A picture file as a URL that holds it."""
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    """A file as a URL that holds it. `kind` is such as image/png."""
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def data_uri(image: Image.Image, side: int) -> str:
@@ -22,14 +23,27 @@ def data_uri(image: Image.Image, side: int) -> str:
         image = ImageOps.contain(image, (side, side))
     file = io.BytesIO()
     image.save(file, "jpeg", quality=82)
-    return embed(file.getvalue(), "jpeg")
+    return embed(file.getvalue(), "image/jpeg")
+
+
+def clock(seconds: float) -> str:
+    """As 4:05.3, or from an hour on as 1:04:05."""
+    if round(seconds, 1) < 3600:
+        return "{:.0f}:{:04.1f}".format(*divmod(round(seconds, 1), 60))
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def write_page(path: Path, template: Path, **values: Any) -> None:
     """The template may extend `base.html`."""
-    loader = FileSystemLoader([template.parent, Path(__file__).with_name("templates")])
+    write_text(path, _environment(template.parent).get_template(template.name).render(**values))
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    loader = FileSystemLoader([folder, Path(__file__).with_name("templates")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["score"] = lambda value: "" if value is None else f"{value:.3f}"
     environment.filters["percent"] = lambda value: "" if value is None else f"{value:.0%}"
-    environment.filters["clock"] = lambda seconds: "{:.0f}:{:04.1f}".format(*divmod(round(seconds, 1), 60))
-    write_text(path, environment.get_template(template.name).render(**values))
+    environment.filters["clock"] = clock
+    return environment

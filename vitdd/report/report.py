@@ -55,7 +55,7 @@ def build_report(out: Path) -> None:
     embedded = {}
     for name, chart in charts.items():
         figures.save_figure(chart, file := out / "figures" / name)
-        embedded[file.stem] = embed(file.read_bytes(), "svg+xml" if file.suffix == ".svg" else "jpeg")
+        embedded[file.stem] = embed(file.read_bytes(), "image/svg+xml" if file.suffix == ".svg" else "image/jpeg")
 
     write_page(
         out / "index.html",

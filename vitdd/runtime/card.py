@@ -6,6 +6,11 @@ from typing import Any, Self
 from vitdd.base.provenance import Provenance
 from vitdd.faces.crop import Crop
 from vitdd.faces.place import Place
+from vitdd.runtime.alerts.caution import expected_caution
+from vitdd.runtime.glare import Glare
+
+# At this shorter side a driver's face has about as many pixels as the largest face input.
+FACE_SOURCE = 480
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +49,14 @@ class ModelCard:
     test_scores: dict[str, float]
     parity_with_torch: float
     weights_checksum: int  # of the safetensors file that it was exported from
+    caution: float  # alerts take attentive driving to be this many times likelier than the model does
+    sustained_novelty: float = 0.8  # footage is unfamiliar if its median novelty is over this share of the threshold
+    glare: Glare | None = None
+
+    @property
+    def enough_pixels(self) -> int:
+        """The shorter side to which footage can be shrunk before this model loses anything by it."""
+        return max(2 * min(self.frame_size), FACE_SOURCE if self.face else 0)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -51,4 +64,6 @@ class ModelCard:
         values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
         values["face"] = FaceInput(**stored["face"]) if stored["face"] else None
         values["data"] = Provenance(**stored["data"])
+        values["glare"] = Glare(**stored["glare"]) if stored.get("glare") else None
+        values.setdefault("caution", expected_caution(stored["classes"]))  # Its classes were about even.
         return cls(**values)

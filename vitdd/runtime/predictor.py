@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
@@ -21,6 +21,8 @@ from vitdd.media.images import Source
 from vitdd.runtime.blocked import is_blocked
 from vitdd.runtime.model_file import Engine, ModelFile, run_one
 
+UNLIKE_TRAINING = "unlike the training footage"
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -33,6 +35,19 @@ class Prediction:
     probabilities: dict[str, float] = field(default_factory=dict)  # empty where the model did not run
     reason: str | None = None  # why the status is not ok
     emotion: str | None = None
+    novelty: float | None = None  # as a share of the model's threshold; None where the model did not run
+
+    def refused(self, status: str, reason: str) -> Self:
+        """The same frame, not judged after all."""
+        return replace(self, status=status, reason=reason, activity=None, confidence=None, emotion=None)
+
+
+@dataclass(frozen=True)
+class Look:
+    """A prediction, with the model's input if the frame could be read."""
+
+    prediction: Prediction
+    pixels: np.ndarray | None = None
 
 
 class Predictor:
@@ -59,32 +74,47 @@ class Predictor:
 
     def __call__(self, source: Source) -> Prediction:
         """One file, Pillow image or array, as soon as several cores can judge it."""
-        return self._judge(source, self.file.several_cores)
+        return self.look(source).prediction
 
     def on_one_core(self, source: Source) -> Prediction:
         """The same result. With frames to spare, one frame on each core is quicker than all cores on one."""
-        return self._judge(source, self.file.one_core)
+        return self.look(source, self.file.one_core).prediction
 
-    def _judge(self, source: Source, engine: Engine) -> Prediction:
+    def look(self, source: Source, engine: Engine | None = None) -> Look:
+        """For a monitor, which also compares each frame with the last."""
         path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         try:
             image = images.load(source)
         except images.Unreadable as error:
-            return Prediction(path, "unreadable", reason=str(error))
+            return Look(Prediction(path, "unreadable", reason=str(error)))
         frame = images.resize(image, self.card.frame_size)
         if is_blocked(frame):
-            return Prediction(path, "blocked", reason="the camera is dark or covered")
+            return Look(Prediction(path, "blocked", reason="the camera is dark or covered"), frame)
+        return Look(self._judge(path, image, frame, engine or self.file.several_cores), frame)
+
+    def _judge(self, path: str | None, image: Image.Image, frame: np.ndarray, engine: Engine) -> Prediction:
         face = self.face(image, engine)
         outputs = run_one(engine.session, frame, face)
         probabilities = dict(zip(self.classes, outputs["probabilities"].tolist(), strict=True))
-        if not outputs["novelty"] <= self.card.novelty_threshold:  # NaN is unfamiliar too.
-            return Prediction(path, "unfamiliar", probabilities=probabilities, reason="unlike the training footage")
         activity = self.classes[outputs["probabilities"].argmax()]
         emotion = None
         if self.emotion:
             blank = face is not None and not face.any()
             emotion = NO_FACE if blank else EMOTIONS[outputs["emotion"][: len(EMOTIONS)].argmax()]
-        return Prediction(path, "ok", activity, probabilities[activity], probabilities, emotion=emotion)
+        novelty = float(np.nan_to_num(outputs["novelty"], nan=np.inf)) / self.card.novelty_threshold
+        prediction = Prediction(path, "ok", activity, probabilities[activity], probabilities, None, emotion, novelty)
+        if novelty > 1:
+            return prediction.refused("unfamiliar", UNLIKE_TRAINING)
+        # After the novelty, since another car's windows would pass for glare too.
+        if self.card.glare and self.card.glare.hides(frame):
+            return prediction.refused("blocked", "glare hides the driver")
+        return prediction
+
+    def strangeness(self, sample: list[Image.Image]) -> float:
+        """The median novelty, for choosing among cameras. A dark one ranks between the familiar and the unfamiliar."""
+        novelties = [prediction.novelty for prediction in self.stream(sample)]
+        limit = self.card.sustained_novelty
+        return float(np.median([1 if novelty is None else novelty / limit for novelty in novelties]))
 
     def face(self, image: Image.Image, engine: Engine | None = None) -> np.ndarray | None:
         """The model's face input, (size, size, 3), cut as it was in training. None if it takes none."""

@@ -4,14 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from vitdd.output.pages import write_page
-from vitdd.runtime.policy import Event
+from vitdd.runtime.alerts.events import Event
+from vitdd.trip.gallery import MAX_CLIPS, Gallery, severity
+from vitdd.trip.verdict import verdict
 
 TEMPLATE = Path(__file__).with_name("templates") / "trip.html"
 
 
-def write_trip_page(path: Path, summary: dict[str, Any], events: list[Event], thumbnails: dict[float, str]) -> None:
-    """`thumbnails` are data URLs, by the start of their event."""
+def write_trip_page(path: Path, summary: dict[str, Any], events: list[Event], gallery: Gallery) -> None:
+    """It opens with the verdict and the worst alerts."""
     lanes: dict[str, list[tuple[int, Event]]] = {}
     for number, event in enumerate(events, 1):
         lanes.setdefault(event.kind, []).append((number, event))
-    write_page(path, TEMPLATE, trip=summary, events=events, lanes=lanes, thumbnails=thumbnails)
+    worst = sorted((event for event in events if event.level), key=severity, reverse=True)[:MAX_CLIPS]
+    values = {"events": events, "lanes": lanes, "worst": worst, "pictures": gallery.of}
+    write_page(path, TEMPLATE, trip=summary, verdict=verdict(summary, events), **values)

@@ -1,0 +1,1 @@
+"""When to alert. Pure: times and probabilities in, alerts and events out."""

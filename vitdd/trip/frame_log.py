@@ -1,0 +1,55 @@
+"""A trip's frames.parquet, written as it goes.
+
+A Parquet file is unreadable until it is closed. So during a trip this is a folder of small whole files, which polars,
+pandas and Arrow open just as they do one file. At the end they are joined.
+"""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vitdd.base.formats import stamp
+
+PART_ROWS = 2048
+TYPES = {str: pa.string(), float: pa.float64()}
+
+
+class FrameLog:
+    """Only the latest part is in memory."""
+
+    def __init__(self, path: Path, columns: dict[str, type]) -> None:
+        self.path = path
+        self.schema = pa.schema({name: TYPES[kind] for name, kind in columns.items()}, stamp({}))
+        # Beside the folder, where no reader takes it for a part.
+        self._partial = path.with_name(f".{path.name}.partial")
+        self._unsaved: list[dict[str, Any]] = []
+        self._part, self._number = self.schema.empty_table(), 0
+
+    def add(self, row: dict[str, Any]) -> None:
+        """It is on disk after the next `save`."""
+        self._unsaved.append(row)
+
+    def save(self) -> None:
+        """Write the latest part again, with the rows that have come since."""
+        self.path.mkdir(exist_ok=True)
+        part = pa.concat_tables([self._part, pa.Table.from_pylist(self._unsaved, self.schema)]).combine_chunks()
+        pq.write_table(part, self._partial, compression="none", use_dictionary=False, write_statistics=False)
+        self._partial.replace(self.path / f"{self._number:08}.parquet")
+        self._part, self._unsaved = part, []
+        if len(part) >= PART_ROWS:
+            self._part, self._number = self.schema.empty_table(), self._number + 1
+
+    def join(self) -> None:
+        """After the last `save`. The parts go only once the whole is in their place."""
+        with pq.ParquetWriter(self._partial, self.schema) as writer:
+            for part in sorted(self.path.iterdir()):
+                with pq.ParquetFile(part) as file:
+                    writer.write_table(file.read(use_threads=False))
+        parts = self.path.with_name(f".{self.path.name}.parts")
+        shutil.rmtree(parts, ignore_errors=True)  # An earlier trip may have been killed just here.
+        self.path.rename(parts)
+        self._partial.replace(self.path)
+        shutil.rmtree(parts)
