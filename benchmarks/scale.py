@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.inputs import write_clip
+from benchmarks.inputs import spread, write_clip
 from benchmarks.timing import measure
 from benchmarks.workspace import FEW_FACES, FEW_FRAMES, build, workspace
 from vitdd.media import images
@@ -37,15 +37,18 @@ def faces(count: int = 290_000) -> None:
 
 
 @app.command()
-def footage(image: Path, model: Path, fps: int = 10) -> None:
-    """`monitor` on a minute and on an hour of IMAGE."""
+def footage(safe: Path, distracted: Path, model: Path, fps: int = 2) -> None:
+    """`monitor` on an hour and on eight hours, with a distraction each minute. The folders hold one driver's frames."""
+    pictures = []
+    for folder, seconds in ((safe, 52), (distracted, 8)):
+        frames = [images.load(file).resize((320, 240)) for file in spread(folder, seconds)]
+        pictures += [frames[number % len(frames)] for number in range(seconds * fps)]
     costs = []
-    for minutes in (1, 60):
-        with tempfile.TemporaryDirectory() as folder:
-            write_clip(
-                clip := Path(folder, "clip.mp4"), [images.load(image).resize((320, 240))], minutes * 60 * fps, fps
-            )
-            costs.append(measure("vitdd", "monitor", clip, "--out", folder, "--model", model))
+    for hours in (1, 8):
+        with tempfile.TemporaryDirectory() as out:
+            write_clip(clip := Path(out, "clip.ts"), pictures, len(pictures), fps)
+            clip.write_bytes(clip.read_bytes() * 60 * hours)
+            costs.append(measure("vitdd", "monitor", clip, "--out", out, "--model", model))
     show("monitor", *costs)
 
 

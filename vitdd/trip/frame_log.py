@@ -28,6 +28,11 @@ class FrameLog:
         self._unsaved: list[dict[str, Any]] = []
         self._part, self._number = self.schema.empty_table(), 0
 
+    @property
+    def unsaved(self) -> int:
+        """How many rows are not on disk yet."""
+        return len(self._unsaved)
+
     def add(self, row: dict[str, Any]) -> None:
         """It is on disk after the next `save`."""
         self._unsaved.append(row)

@@ -16,6 +16,8 @@ from vitdd.trip.page import write_trip_page
 
 # The files lag by at most this much footage, or this much time on the wall.
 FOOTAGE_S, WALL_S = 4.0, 1.0
+# Saving costs as much as judging a few frames, so a sparse recording is saved by the wall's time alone.
+WORTH_SAVING = 32
 # The page holds pictures, so it is written less often: for at most this share of the time.
 PAGE_SHARE = 0.02
 UNFINISHED = "the monitor is still running, or was stopped without warning"
@@ -36,7 +38,8 @@ class Record:
     def save_if_due(self, time_s: float, has_alerted: bool) -> None:
         """An alert is on disk before anyone hears of it."""
         now = time.monotonic()
-        if not (has_alerted or time_s >= self._footage_due or now >= self._wall_due):
+        is_behind = time_s >= self._footage_due and self._frames.unsaved >= WORTH_SAVING
+        if not (has_alerted or is_behind or now >= self._wall_due):
             return
         summary = self._save(UNFINISHED)
         self._footage_due, self._wall_due = time_s + FOOTAGE_S, now + WALL_S
