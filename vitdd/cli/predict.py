@@ -104,7 +104,11 @@ class Tally:
     def report(self, synthetic: bool) -> None:
         """On standard error, so that the table stays clean."""
         total = self.statuses.total()
-        notes = {"unreadable": f"such as {self.unreadable}", "blocked": "dark or covered", "unfamiliar": RETRAIN}
+        notes = {
+            "unreadable": f"such as {self.unreadable}",
+            "blocked": "dark, covered or dazzled",
+            "unfamiliar": RETRAIN,
+        }
         for status, note in notes.items():
             if self.statuses[status]:
                 print(f"{self.statuses[status]} of {total} {status}: {note}.", file=sys.stderr)

@@ -24,7 +24,7 @@ from vitdd.evaluation.metrics import rounded, scores
 from vitdd.evaluation.predictions import Predictions
 from vitdd.export.config import Export
 from vitdd.export.graph import Deployed, to_onnx
-from vitdd.export.novelty import fit_novelty, threshold
+from vitdd.export.novelty import fit_novelty, sustained_share, threshold
 from vitdd.export.quantise import gains_from_int8, to_int8
 from vitdd.models.base import Model
 from vitdd.models.weights import checksum, load_model
@@ -96,6 +96,7 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
         test_scores=result,
         parity_with_torch=parity,
         weights_checksum=checksum(model.state_dict()),
+        sustained_novelty=sustained_share(config.unfamiliar_margin),
         glare=glare,
         caution=_caution(dataset, best.outputs["probabilities"]),
     )

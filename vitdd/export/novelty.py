@@ -14,6 +14,7 @@ from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
 
 SHRINKAGE = 0.1
+SUSTAINED_MARGIN = 2 / 3
 
 
 class WithScene(Model):
@@ -92,3 +93,8 @@ def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware)
 def threshold(scores: np.ndarray, margin: float) -> float:
     """A few validation drivers understate how much drivers differ, so it lies some way past their frames."""
     return float(margin * np.quantile(scores, 0.95))
+
+
+def sustained_share(margin: float) -> float:
+    """Of the threshold, for the median of a few seconds. That varies less than a frame, and needs less margin."""
+    return round((1 + SUSTAINED_MARGIN * (margin - 1)) / margin, 4)

@@ -6,7 +6,7 @@ from statistics import median
 # Half of this passes before a change of footage shows, which is less than the first alert level.
 WINDOW_S = 4.0
 # Footage is familiar again once it falls this far below the limit, so that the verdict does not flicker.
-RETURN = 0.95
+RETURN = 0.97
 
 
 class Familiarity:

@@ -14,6 +14,7 @@ BACKLOG = 32  # frames
 # While catching up, a frame is still judged this often, so that thinning is not taken for a gap.
 STRIDE_S = 0.5
 QUIET_S = 3.0  # without a frame, before that is reported
+FIRST_FRAME_S = 15.0  # before a source that has never given one is given up
 TICK_S = 0.5
 RECONNECT_S = 1.0
 
@@ -125,6 +126,8 @@ def _after_silences(frames: Iterator[Frame | None]) -> Iterator[Frame | Silence]
     for frame in frames:
         now = time.monotonic()
         if frame is None:
+            if is_first and now - heard_at >= FIRST_FRAME_S:
+                return
             if now - heard_at >= QUIET_S and not is_first:
                 latest = round(heard_s + now - heard_at, 6)
                 yield Silence(latest)
