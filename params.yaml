@@ -162,7 +162,7 @@ cnn:  # what the baselines start from
 
 export:
   int8_max_loss: 0.005  # validation balanced accuracy that int8 may cost; null: never use int8
-  unfamiliar_margin: 1.2  # unfamiliar: a novelty over this many times the validation frames' 95th percentile
+  unfamiliar_margin: 1.25  # unfamiliar: a novelty over this many times the validation frames' 95th percentile
 
 # Further runs, by name; `vitdd study` adds ready-made ones. Each lists what it changes, and may change `split`.
 variants: {}  # of the student, as in  plain: {face_size: 0, emotion_weight: 0}

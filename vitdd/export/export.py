@@ -61,13 +61,14 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
     refuse_leak(record.seen, split.table, split.provenance(), f"{folder} was", "Train it again with `dvc repro`.")
     model, _ = load_model(folder / paths.WEIGHTS)
     faces = dataset.faces if model.spec.face_size else None
-    train_keys = split.part("train")["key"]
-    chosen = np.sort(np.random.default_rng(0).permutation(len(train_keys))[:NOVELTY_FRAMES])
-    train = examples(dataset.frames, faces, train_keys.gather(chosen))
+    train_rows = split.part("train")
+    train_rows = train_rows[np.sort(np.random.default_rng(0).permutation(len(train_rows))[:NOVELTY_FRAMES])]
+    train = examples(dataset.frames, faces, train_rows["key"])
     val, test = (examples(dataset.frames, faces, split.part(name)["key"]) for name in ("val", "test"))
 
     # A copy of the model, since fitting may round its weights.
-    novelty = fit_novelty(copy.deepcopy(model), train, record.settings["augment"]["mirror"] > 0, hardware)
+    drivers, mirror = train_rows["driver"].fill_null("").to_numpy(), record.settings["augment"]["mirror"] > 0
+    novelty, strangest_driver = fit_novelty(copy.deepcopy(model), train, drivers, mirror, hardware)
     samples = _samples(train)
     proto, session, parity = to_onnx(Deployed(model, run.temperature, novelty), samples)
     # Without validation frames the threshold comes from training frames, and errs toward unfamiliar.
@@ -78,7 +79,7 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
 
     tested = _run(best.session, test)
     tested["probabilities"][tested["blocked"]] = 1 / len(model.spec.classes)  # The runtime would not run it.
-    glare = _glare(dataset.frames, pl.concat([split.part("train")[chosen], split.part("val")]))
+    glare = _glare(dataset.frames, pl.concat([train_rows, split.part("val")]))
     dazzled = np.array([glare.hides(frame) for frame in _frames(test)], bool)
     judged = ~tested["blocked"] & ~dazzled & (tested["novelty"] <= limit)
     result = rounded(scores(tested["probabilities"], test.labels, judged) | {"not_ok": float(1 - judged.mean())})
@@ -96,7 +97,7 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
         test_scores=result,
         parity_with_torch=parity,
         weights_checksum=checksum(model.state_dict()),
-        sustained_novelty=sustained_share(config.unfamiliar_margin),
+        sustained_novelty=sustained_share(limit, config.unfamiliar_margin, strangest_driver),
         glare=glare,
         caution=_caution(dataset, best.outputs["probabilities"]),
     )

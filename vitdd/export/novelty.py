@@ -14,7 +14,8 @@ from vitdd.training.hardware import Hardware
 from vitdd.training.infer import infer
 
 SHRINKAGE = 0.1
-SUSTAINED_MARGIN = 2 / 3
+SUSTAINED_MARGIN, DRIVER_ROOM = 2 / 3, 1.03
+LEFT_OUT_DRIVERS = 30
 
 
 class WithScene(Model):
@@ -75,8 +76,13 @@ class Novelty(nn.Module):
         return offsets.square().mean(2).amin(1).sqrt()
 
 
-def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware) -> Novelty:
-    """A model that was trained on mirror images finds them familiar too."""
+def fit_novelty(
+    model: Model, train: Examples, drivers: np.ndarray, mirror: bool, hardware: Hardware
+) -> tuple[Novelty, float]:
+    """Also returns the highest median novelty of a training driver, were that driver left out.
+
+    A model that was trained on mirror images finds them familiar too.
+    """
     flipped = (np.arange(len(train)) % 2 == 1) & mirror
 
     def view(pixels: Pixels) -> Pixels:
@@ -87,7 +93,17 @@ def fit_novelty(model: Model, train: Examples, mirror: bool, hardware: Hardware)
     faces = view(train.faces) if train.faces else None
     outputs = infer(WithScene(model), Examples(view(train.frames), train.labels, faces), hardware)
     groups = 2 * train.labels + flipped  # One for each class, and one for its mirror images.
-    return Novelty(outputs["scene"], groups)
+    return Novelty(outputs["scene"], groups), _strangest_driver(outputs["scene"], groups, drivers)
+
+
+def _strangest_driver(scenes: np.ndarray, groups: np.ndarray, drivers: np.ndarray) -> float:
+    medians = [0.0]
+    for driver in np.unique(drivers)[:LEFT_OUT_DRIVERS]:
+        own = drivers == driver
+        if (~own).sum() > 1:
+            novelty = Novelty(scenes[~own], groups[~own])(torch.from_numpy(scenes[own]))
+            medians.append(novelty.median().item())
+    return max(medians)
 
 
 def threshold(scores: np.ndarray, margin: float) -> float:
@@ -95,6 +111,10 @@ def threshold(scores: np.ndarray, margin: float) -> float:
     return float(margin * np.quantile(scores, 0.95))
 
 
-def sustained_share(margin: float) -> float:
-    """Of the threshold, for the median of a few seconds. That varies less than a frame, and needs less margin."""
-    return round((1 + SUSTAINED_MARGIN * (margin - 1)) / margin, 4)
+def sustained_share(limit: float, margin: float, strangest_driver: float) -> float:
+    """Of the threshold `limit`, for the median of a few seconds.
+
+    A median varies less than a frame, and needs less margin. But it must leave room for a driver who looks unusual.
+    """
+    by_margin = (1 + SUSTAINED_MARGIN * (margin - 1)) / margin
+    return round(min(1, max(by_margin, DRIVER_ROOM * strangest_driver / limit)), 4)

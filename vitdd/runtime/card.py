@@ -50,7 +50,7 @@ class ModelCard:
     parity_with_torch: float
     weights_checksum: int  # of the safetensors file that it was exported from
     caution: float  # alerts take attentive driving to be this many times likelier than the model does
-    sustained_novelty: float = 0.87  # footage is unfamiliar if its median novelty is over this share of the threshold
+    sustained_novelty: float = 0.9  # footage is unfamiliar if its median novelty is over this share of the threshold
     glare: Glare | None = None
 
     @property

@@ -20,7 +20,8 @@ FALSE_ALERT_COST = 0.03
 # What it costs, with one validation driver, to leave the caution expected beforehand by a factor of e.
 DOUBT = 0.2
 FACTORS = [3 ** (step / 2) for step in range(-7, 5)]
-DRIVES = 120
+# With fewer, the luck of the draw outweighs the difference between two cautions.
+DRIVES = 720
 
 
 def expected_caution(activities: Sequence[str]) -> float:

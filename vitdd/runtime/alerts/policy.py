@@ -10,7 +10,7 @@ from vitdd.base.labels import SAFE
 
 Sensitivity = Literal["lowest", "low", "normal", "high", "highest"]
 # What each does to the model's own caution: the odds by which it favours attentive driving.
-CAUTION: dict[str, float] = {"lowest": 9, "low": 3, "normal": 1, "high": 1 / 3, "highest": 1 / 9}
+CAUTION: dict[str, float] = {"lowest": 4, "low": 2, "normal": 1, "high": 1 / 3, "highest": 1 / 9}
 
 
 @dataclass(frozen=True)
