@@ -36,7 +36,7 @@ def pictures(folder: Path) -> list[Path]:
 def with_glare(file: str) -> np.ndarray:
     """A white blob over the upper middle, where the driver's head is."""
     frame = np.asarray(images.load(file))
-    y, x = np.ogrid[0 : 1 : frame.shape[0] * 1j, 0 : 1 : frame.shape[1] * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[0 : 1 : frame.shape[0] * 1j, 0 : 1 : frame.shape[1] * 1j]
     light = 255 * np.exp(-(((x - 0.45) / 0.15) ** 2 + ((y - 0.28) / 0.18) ** 2) / 2)
     return np.asarray((frame + light[..., None].astype(np.float32)).clip(0, 255), np.uint8)
 

@@ -61,11 +61,13 @@ def test_every_form_of_one_drive_alerts_alike(tmp_path, edge, scenes, name):
     assert (trip.duration_s, trip.alerts, trip.complete) == (8, [(5, "drink")], True)
 
 
-@pytest.mark.parametrize("crf", ["18", "28"])
-def test_a_frozen_picture_is_a_camera_fault_from_its_start(tmp_path, edge, scenes, crf):
-    path = record(tmp_path / "frozen.mp4", [(scenes.safe, 20)], fps=5, options={"crf": crf, "preset": "veryfast"})
+@pytest.mark.parametrize(("crf", "preset"), [("18", "ultrafast"), ("28", "veryfast")])
+def test_a_frozen_picture_is_a_camera_fault_from_its_start(tmp_path, edge, scenes, crf, preset):
+    grainy = noisy(scenes.safe, 3, np.random.default_rng(0))  # The encoder never finishes refining it.
+    path = record(tmp_path / "frozen.mp4", [(grainy, 20)], fps=5, options={"crf": crf, "preset": preset})
     trip = follow(edge, path, tmp_path / "trip")
-    assert trip.seconds == {"frozen": 20} and trip.alerts == [(12, "frozen")]
+    ((time, kind),) = trip.alerts
+    assert kind == "frozen" and 12 <= time < 13 and trip.seconds["frozen"] > 19
 
 
 def test_a_driver_who_sits_still_is_not(tmp_path, edge, scenes):

@@ -10,6 +10,10 @@ FROZEN_S = 12.0
 DISTURBED = 12
 # A dashcam's time stamp goes on changing this share of it.
 OVERLAY = 0.005
+# An encoder goes on refining a stopped picture, but a third of its frames change by less than this many grey levels.
+REPEAT_CHANGE, REPEAT_SHARE = 0.04, 1 / 3
+# Just after a picture stops, it may be this many repeats short of that share.
+SETTLING = 2
 
 
 class Stillness:
@@ -18,7 +22,7 @@ class Stillness:
     def __init__(self) -> None:
         self._first = self._last = np.empty(0, np.int16)
         self._since = self._time = 0.0
-        self._repeats = 0  # the frames that equal the one before, less those that do not
+        self._repeats = 0.0  # how many more frames repeat the one before than REPEAT_SHARE of them
 
     def frozen_since(self, time: float, frame: np.ndarray) -> float | None:
         """Take the next (height, width, 3) frame. Returns when the picture stopped, once that is certain."""
@@ -27,8 +31,10 @@ class Stillness:
         if not is_unbroken or (abs(green - self._first) > DISTURBED).mean() > OVERLAY:
             self._first, self._since, self._repeats = green, time, 0
         else:
-            self._repeats += 1 if (green != self._last).mean() <= OVERLAY else -1
-            if self._repeats < 0:  # It was alive until now.
+            change = abs(green - self._last).clip(max=2).mean()  # Clipped, so that an overlay counts for little.
+            self._repeats += bool(change < REPEAT_CHANGE) - REPEAT_SHARE
+            if self._repeats < -SETTLING:  # It was alive until now.
                 self._since, self._repeats = time, 0
         self._last, self._time = green, time
-        return self._since if time - self._since >= FROZEN_S else None
+        is_frozen = self._repeats > -REPEAT_SHARE and time - self._since >= FROZEN_S
+        return self._since if is_frozen else None
