@@ -22,8 +22,8 @@ SAMPLED_FRAMES, SAMPLED_SIDE = 8, 480
 SEAM_S = 3.0
 # A longer stop between two files ends the trip. A shorter one is a gap in it.
 STOP_S = 120.0
-# In grey levels, between thumbnails. One driver's poses differ by less, and two drivers mostly by more.
-SAME_SCENE = 24
+# In grey levels, between thumbnails: of frames that follow each other, and of one driver's poses.
+SAME_MOMENT, SAME_SCENE = 15, 24
 
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)\D?(\d\d)")
 _NUMBER = re.compile(r"\d+")
@@ -162,4 +162,6 @@ def _same_scene(before: Segment, after: Segment) -> bool:
     if last is None or not firsts:
         return False
     one, other = (shrink(frame.image(48).convert("L"), (12, 16)).astype(int) for frame in (last, firsts[0]))
-    return bool(abs(one - other).mean() <= SAME_SCENE)
+    # Two drivers in one car can pass for one scene, so a doubtful seam needs a loop recorder's equal lengths.
+    is_loop = abs(before.length_s - after.length_s) <= SEAM_S
+    return bool(abs(one - other).mean() <= (SAME_SCENE if is_loop else SAME_MOMENT))
