@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -75,8 +76,10 @@ def test_a_driver_who_sits_still_is_not(tmp_path, edge, scenes):
     assert trip.seconds == {"safe": 20} and not trip.alerts
 
 
-def test_footage_that_is_unfamiliar_only_over_time_neither_alerts_nor_counts_as_safe(edge):
-    monitor, limit = Monitor(edge), edge.card.sustained_novelty
+def test_footage_that_is_unfamiliar_only_over_time_neither_alerts_nor_counts_as_safe(built):
+    edge, limit = Predictor(built / paths.EDGE_ONNX), 0.9
+    edge.card = replace(edge.card, sustained_novelty=limit)
+    monitor = Monitor(edge)
     script = [(10, "safe", 0.7 * limit), (1, "safe", 0.99), (10, "safe", 0.7 * limit), (20, "drink", 0.99)]
     novelties = [(activity, novelty) for seconds, activity, novelty in script for _ in range(10 * seconds)]
     for number, (activity, novelty) in enumerate(novelties):

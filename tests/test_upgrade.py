@@ -38,8 +38,10 @@ def test_until_then_every_command_names_the_upgrade(old):
 
 def test_an_untouched_workspace_becomes_this_releases(old):
     assert "added the stage inventory" in shell(old, "vitdd", "init", ".").stdout
-    for name in ("dvc.yaml", "params.yaml"):
-        assert read_yaml(old / name) == read_yaml(ROOT / name), name
+    expected = read_yaml(ROOT / "params.yaml")
+    expected["export"]["unfamiliar_margin"] = 1.3  # Its default has changed, but a value in a workspace is the user's.
+    assert read_yaml(old / "params.yaml") == expected
+    assert read_yaml(old / "dvc.yaml") == read_yaml(ROOT / "dvc.yaml")
     before = (old / "dvc.yaml").read_bytes()
     assert "up to date" in shell(old, "vitdd", "init", ".").stdout and (old / "dvc.yaml").read_bytes() == before
 
