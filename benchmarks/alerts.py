@@ -36,7 +36,7 @@ def main(seeds: int = 10, split: str = "test", figure: Path | None = None) -> No
         looks = [Look(prediction) for prediction in predictor.stream(frames["file"])]
         for sensitivity in get_args(Sensitivity):
             scores, camera_alerts = _score(drives, looks, predictor, sensitivity)
-            named, delay = scores.named / scores.distractions, scores.to_json()["median_delay_s"]
+            named, delay = scores.named / scores.distractions, scores.median_delay_s
             figures = f"{scores.recall:.3f} | {named:.3f} | {scores.false_per_hour:.1f} | {delay} s | {camera_alerts}"
             print(f"| `{file.name}` | `{sensitivity}` | {figures} |", flush=True)
             curves.setdefault(file.name, {})[sensitivity] = scores.false_per_hour, scores.recall

@@ -66,8 +66,8 @@ def export_run(folder: Path, out: Path, dataset: Dataset, config: Export, hardwa
     train = examples(dataset.frames, faces, train_rows["key"])
     val, test = (examples(dataset.frames, faces, split.part(name)["key"]) for name in ("val", "test"))
 
-    # A copy of the model, since fitting may round its weights.
     drivers, mirror = train_rows["driver"].fill_null("").to_numpy(), record.settings["augment"]["mirror"] > 0
+    # A copy of the model, since fitting may round its weights.
     novelty, strangest_driver = fit_novelty(copy.deepcopy(model), train, drivers, mirror, hardware)
     samples = _samples(train)
     proto, session, parity = to_onnx(Deployed(model, run.temperature, novelty), samples)

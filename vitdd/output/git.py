@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from vitdd.base.errors import UserError
+from vitdd.base.files import partial_path
 
 
 def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -35,7 +36,8 @@ def keep_out_of_git(*files: Path) -> None:
     """Ignore files that are about to hold faces, and the partial files that a killed write leaves of them."""
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)
-        if would_add(file) or would_add(file.with_name(f".{file.name}.partial")):
-            pattern = re.sub(r"([][*?\\ ])", r"\\\1", file.name)
+        names = [file, partial_path(file)]
+        if any(map(would_add, names)):
+            patterns = [re.sub(r"([][*?\\ ])", r"\\\1", path.name) for path in names]
             with (file.parent / ".gitignore").open("a", encoding="utf-8") as ignore:
-                ignore.write(f"\n# Shows faces.\n/{pattern}\n/.{pattern}.partial\n")
+                ignore.write("\n# Shows faces.\n" + "".join(f"/{pattern}\n" for pattern in patterns))

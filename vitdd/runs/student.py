@@ -7,7 +7,6 @@ import polars as pl
 
 from vitdd.base import paths
 from vitdd.base.errors import UserError
-from vitdd.base.labels import mirrored
 from vitdd.models.base import Spec
 from vitdd.runs.common.dataset import Dataset
 from vitdd.runs.common.lineage import trace
@@ -33,8 +32,6 @@ def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardw
     if config.pose_weight:
         train.poses = pose_targets(open_store(paths.FACES), dataset.split.part("train")["key"])
 
-    # The model knows mirror images only if it trained on them, for every class.
-    knows_mirrors = config.augment.mirror > 0 and -1 not in mirrored(dataset.classes)
     spec = Spec(
         "vitdd",
         config.backbone,
@@ -45,7 +42,7 @@ def train_student(out: Path, dataset: Dataset, config: Student, lr: float, hardw
         emotions=0 if train.emotions is None else train.emotions.shape[1],
         pose=train.poses is not None,
         copy_face_projection=config.copy_face_projection,
-        mirror_average=config.mirror_average and knows_mirrors,
+        mirror_average=config.mirror_average and config.augment.mirrors_all(dataset.classes),
     )
     loss = supervised(config.label_smoothing, config.emotion_weight, config.pose_weight)
     train_run(out, spec, Job(train, dataset.examples("val"), loss, config, lr, code), hardware, about)

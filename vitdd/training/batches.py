@@ -49,8 +49,7 @@ class Batches:
         if isinstance(config.augment, FaceAugment):
             self.choices += degrade.CHOICES
         self.mirror_class = np.array(mirrored(spec.classes))
-        knows_mirrors = config.augment.mirror > 0 and bool((self.mirror_class >= 0).all())
-        self.paired = isinstance(config, Distill) and config.mirror_pairs and knows_mirrors
+        self.paired = isinstance(config, Distill) and config.mirror_pairs and config.augment.mirrors_all(spec.classes)
         # Each row's class as a range in `by_class`, from which a splice takes its partner.
         self.by_class = np.argsort(examples.labels, kind="stable")
         ordered = examples.labels[self.by_class]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vitdd.base.bounds import at_least, between, rate
+from vitdd.base.labels import mirrored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,10 @@ class Augment:
     three_augment: float = between(0, 1)
     mirror: float = between(0, 1)
     splice: float = between(0, 1)
+
+    def mirrors_all(self, classes: list[str]) -> bool:
+        """Whether a model that trains with this sees mirror images of every class."""
+        return self.mirror > 0 and -1 not in mirrored(classes)
 
 
 @dataclass(frozen=True, kw_only=True)

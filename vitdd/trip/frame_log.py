@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vitdd.base.files import partial_path
 from vitdd.base.formats import stamp
 
 PART_ROWS = 2048
@@ -24,7 +25,7 @@ class FrameLog:
         self.path = path
         self.schema = pa.schema({name: TYPES[kind] for name, kind in columns.items()}, stamp({}))
         # Beside the folder, where no reader takes it for a part.
-        self._partial = path.with_name(f".{path.name}.partial")
+        self._partial = partial_path(path)
         self._unsaved: list[dict[str, Any]] = []
         self._part, self._number = self.schema.empty_table(), 0
 

@@ -45,7 +45,7 @@ class Segment:
     def error(self) -> str | None:
         """Why the file cannot be read, if it cannot."""
         try:
-            self.open(0).container.close()
+            _ = self._cameras
         except UserError as error:
             return str(error)
         return None
@@ -53,9 +53,7 @@ class Segment:
     @cached_property
     def camera(self) -> int:
         """Of several in one file, the one that the model knows best."""
-        video = self.open(0)
-        video.container.close()
-        return min(range(video.cameras), key=self._strangeness_of) if video.cameras > 1 else 0
+        return min(range(self._cameras), key=self._strangeness_of) if self._cameras > 1 else 0
 
     @cached_property
     def is_familiar(self) -> bool:
@@ -93,6 +91,12 @@ class Segment:
     def numbers(self) -> list[int]:
         """In the file's name."""
         return [int(number) for number in _NUMBER.findall(self.address.path.stem)]
+
+    @cached_property
+    def _cameras(self) -> int:
+        video = self.open(0)
+        video.container.close()
+        return video.cameras
 
     def _strangeness_of(self, camera: int) -> float:
         frames = self.open(camera).key_frames(SAMPLED_FRAMES)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any
 
 from vitdd.runtime.alerts.events import UNJUDGED, Alert
 
@@ -51,15 +50,7 @@ class AlertScores:
         """Of attentive driving."""
         return 3600 * self.false_alerts / self.safe_s if self.safe_s else 0
 
-    def to_json(self) -> dict[str, Any]:
-        """Rounded, for a report."""
-        return {
-            "distractions": self.distractions,
-            "caught": len(self.delays_s),
-            "rightly_named": self.named,
-            "false_alerts": self.false_alerts,
-            "safe_s": round(self.safe_s, 1),
-            "median_delay_s": round(median(self.delays_s), 2) if self.delays_s else None,
-            "recall": round(self.recall, 4),
-            "false_alerts_per_hour": round(self.false_per_hour, 2),
-        }
+    @property
+    def median_delay_s(self) -> float | None:
+        """Of the distractions that were caught, if any was."""
+        return round(median(self.delays_s), 2) if self.delays_s else None

@@ -25,7 +25,6 @@ class Watch:
         self.counted = policy.counted(classes)
         self.attentive = [name for name in classes if name not in self.counted]
         self.caution = caution * CAUTION[policy.sensitivity]
-        self.start_s: float | None = None
         self.time_s = -math.inf  # all is booked up to here
         self._distractions: list[Event] = []
         self._faults: list[Event] = []
@@ -105,8 +104,8 @@ class Watch:
         """Refuse a time that goes back. The first time starts the drive."""
         if not (math.isfinite(time) and time >= self.time_s):
             raise UserError(f"A frame's time is {time}, after one of {self.time_s}. Give seconds that never go back.")
-        if self.start_s is None:
-            self.start_s = self.time_s = time
+        if self.time_s == -math.inf:
+            self.time_s = time
 
     def _is_gap(self, time: float) -> bool:
         elapsed = time - self.time_s - EPSILON
