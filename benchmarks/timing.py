@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,11 @@ def rate(items: Iterable[int], warm_up: int = 0) -> float:
     return sum(remaining) / (time.perf_counter() - started)
 
 
-def steady_rate(steps: Iterator[int], duration: float, wait: Callable[[], None]) -> float:
-    """The rate of endless steps over `duration` seconds, after as long a warm-up. `wait` drains a GPU's queue."""
+def steady_rate(steps: Iterator[int], duration: float, wait: Callable[[], None], skip: int = 0) -> float:
+    """The rate of endless steps over `duration` seconds, after `skip` steps and as long a warm-up.
+
+    `wait` drains a GPU's queue.
+    """
 
     def for_a_while(fewest: int) -> Iterator[int]:
         end, done = time.perf_counter() + duration, 0
@@ -27,6 +31,7 @@ def steady_rate(steps: Iterator[int], duration: float, wait: Callable[[], None])
             done += 1
         wait()
 
+    sum(islice(steps, skip))
     sum(for_a_while(1))
     return rate(for_a_while(2))
 

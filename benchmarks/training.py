@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -141,10 +142,12 @@ def compare(name: str, work: Work, seconds: float) -> None:
     batch = work.config.batch_size if work.config else 256
     if device.type != "cuda":  # A larger batch is accumulated from these, which is quicker for a plain loop too.
         batch = min(batch, CPU_MICRO_BATCH)
-    authors = steady_rate(plain_steps(work, device, AUTHORS_BATCH, tuned=False), seconds, wait)
-    tuned = steady_rate(plain_steps(work, device, batch, tuned=True), seconds, wait)
+    # A GPU's first steps compile and record graphs, while the loaders fill their queues.
+    timed = partial(steady_rate, duration=seconds, wait=wait, skip=3 if device.type == "cuda" else 0)
+    authors = timed(plain_steps(work, device, AUTHORS_BATCH, tuned=False))
+    tuned = timed(plain_steps(work, device, batch, tuned=True))
     hardware = choose(recipe_params("paper").compute)
-    ours = steady_rate(our_steps(work, hardware, batch), seconds, wait)
+    ours = timed(our_steps(work, hardware, batch))
     report(f"{name} ({hardware.name}, batch {batch})", ours, authors=authors, tuned=tuned)
 
 
