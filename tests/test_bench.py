@@ -55,10 +55,12 @@ def test_names_stay_text_in_latex(tmp_path):
     assert r"={[}a\_b \& 5\% \$x\textasciicircum{}2\$ \#\{\textbackslash{}\}" in latex
     if not shutil.which("pdflatex"):
         pytest.skip("compiling needs pdflatex")
-    (tmp_path / "t.tex").write_text(
-        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{latex}\\end{{document}}"
-    )
-    shell(tmp_path, "pdflatex", "-halt-on-error", "t.tex")
+    for packages in ("booktabs", "booktabs,graphicx"):
+        (tmp_path / "t.tex").write_text(
+            f"\\documentclass{{article}}\\usepackage{{{packages}}}\\begin{{document}}\n{latex}\\end{{document}}"
+        )
+        shell(tmp_path, "pdflatex", "-halt-on-error", "t.tex")
+    assert "Overfull" not in (tmp_path / "t.log").read_text("latin-1")
 
 
 def test_swapped_labels_and_a_mislabelled_clip_come_first(built):

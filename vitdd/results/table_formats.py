@@ -23,6 +23,9 @@ LATEX_ESCAPES = {
     "*": "{*}",
 }
 NAMES_SHOWN = 3
+# A table that is wider than the text shrinks to it. Without graphicx it still compiles, at its own width.
+LATEX_FIT = r"""{\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}\noindent
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"""
 
 
 def as_markdown(groups: list[Group]) -> str:
@@ -35,7 +38,7 @@ def as_latex(groups: list[Group]) -> str:
     header, *body = [" & ".join(map(_latex_text, row)) + r" \\" for row in _cells(groups)]
     columns = "l" * (header.count(" & ") + 1 - len(SCORES)) + "r" * len(SCORES)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
-    return "\n".join([f"% {safe(_caption(groups))}", *lines, r"\end{tabular}", ""])
+    return "\n".join([f"% {safe(_caption(groups))}", LATEX_FIT, *lines, r"\end{tabular}}}", ""])
 
 
 def as_csv(groups: list[Group]) -> str:
@@ -106,4 +109,4 @@ def _markdown_text(text: str) -> str:
 def _latex_text(text: str) -> str:
     """pdfLaTeX stops at characters beyond Latin-1, so those are shown by their number."""
     escaped = (LATEX_ESCAPES.get(c, c if ord(c) < 256 else f"U+{ord(c):04X}") for c in safe(text))
-    return "".join(escaped)
+    return "".join(escaped).replace(r" $\pm$ ", r"$\pm$")
