@@ -7,6 +7,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -25,6 +26,7 @@ PEER_SIDE = 128
 PEER_BATCHES = (1, 16)
 
 Work = Callable[[], object]
+Peer = Callable[[Path], dict[str, Work]]
 
 
 def rates(works: dict[str, Work], frames: int, rounds: int) -> dict[str, float]:
@@ -38,7 +40,7 @@ def rates(works: dict[str, Work], frames: int, rounds: int) -> dict[str, float]:
     return {name: frames / median(taken[1:]) for name, taken in seconds.items()}
 
 
-def peer_works(folder: Path) -> Callable[[Path], dict[str, Work]]:
+def peer_works(folder: Path) -> Peer:
     """For a source, the peer's work at each batch size."""
     os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": str(folder)}
     from ultralytics import YOLO
@@ -59,28 +61,31 @@ def show(title: str, found: dict[str, float]) -> None:
     report(title, found["ours"], peer=best, **others)
 
 
-def compare(files: list[Path], predictor: Predictor, peer: Callable[[Path], dict[str, Work]], rounds: int) -> None:
-    folder, count = files[0].parent, len(files)
-    size = "{}x{}".format(*images.load(files[0]).size)
-    stills = {"ours": lambda: predictor.predict(folder)} | peer(folder)
-    show(f"predict, {size} JPEG", rates(stills, count, rounds))
+def compare_stills(files: list[Path], predictor: Predictor, peer: Peer, rounds: int) -> None:
+    folder = files[0].parent
+    works = {"ours": lambda: predictor.predict(folder)} | peer(folder)
+    show("predict, {}x{} JPEG".format(*images.load(files[0]).size), rates(works, len(files), rounds))
 
-    write_clip(clip := folder.with_suffix(".mp4"), [images.load(file) for file in files[:30]], count)
 
+def compare_footage(clip: Path, count: int, predictor: Predictor, peer: Peer, rounds: int) -> None:
     def monitor() -> None:
         (footage,) = find_footage([str(clip)], predictor.strangeness, None).trips
-        Follower(predictor, Policy()).follow(footage, folder.with_suffix(".trip"), lambda _: None)
+        Follower(predictor, Policy()).follow(footage, clip.with_suffix(".trip"), lambda _: None)
 
-    footage = {"ours": monitor, "decoding": lambda: sum(1 for _ in Video(str(clip)).frames())} | peer(clip)
-    show(f"monitor, {size} H.264", rates(footage, count, rounds))
+    works = {"ours": monitor, "decoding": lambda: sum(1 for _ in Video(str(clip)).frames())} | peer(clip)
+    show(f"monitor, {clip.stem} H.264", rates(works, count, rounds))
 
 
-def main(folder: Path, model: Path, count: int = 400, rounds: int = 3) -> None:
-    """FOLDER holds driver JPEGs, and MODEL is an edge model."""
+def main(folder: Path, video: Path, model: Path, count: int = 400, rounds: int = 3) -> None:
+    """FOLDER holds driver JPEGs, VIDEO is a recording of a driver, and MODEL is an edge model."""
     with tempfile.TemporaryDirectory() as temporary:
         peer, predictor = peer_works(Path(temporary)), Predictor(model)
         for size in FRAME_SIZES:
-            compare(at_size(spread(folder, count), size, Path(temporary, str(size[0]))), predictor, peer, rounds)
+            out = Path(temporary, "{}x{}".format(*size))
+            compare_stills(at_size(spread(folder, count), size, out), predictor, peer, rounds)
+            recorded = [frame.image().resize(size) for frame in islice(Video(str(video)).frames(), count)]
+            write_clip(clip := out.with_suffix(".mp4"), recorded, count)
+            compare_footage(clip, count, predictor, peer, rounds)
 
 
 if __name__ == "__main__":
