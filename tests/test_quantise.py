@@ -1,10 +1,13 @@
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 
+from vitdd.base.onnx_session import create_session
 from vitdd.export.graph import Deployed, to_onnx
 from vitdd.export.novelty import Novelty, WithScene
 from vitdd.export.quantise import to_int8
+from vitdd.export.rewrite import for_int8
 from vitdd.models.base import Spec
 from vitdd.models.weights import build
 from vitdd.training.examples import as_input
@@ -23,6 +26,13 @@ def test_a_mobile_network_runs_its_body_in_int8_and_keeps_its_answers(tmp_path):
     options.optimized_model_filepath = str(tmp_path / "as_run.onnx")
     small = to_int8(proto, {"frame": frames.numpy()}, model).SerializeToString()
     small = onnxruntime.InferenceSession(small, options, providers=["CPUExecutionProvider"])
-    assert all(name in (tmp_path / "as_run.onnx").read_bytes() for name in (b"QLinearConv", b"QLinearAdd"))
+    as_run = [node.op_type for node in onnx.load(tmp_path / "as_run.onnx").graph.node]
+    assert {"QLinearConv", "QLinearAdd", "QLinearGlobalAveragePool"} <= set(as_run)
+    # Only the gates of squeeze-and-excite, which have one value for a channel, and the two ends are in floats.
+    assert as_run.count("DequantizeLinear") <= as_run.count("QLinearGlobalAveragePool") + 3
     full, rounded = (each.run(["probabilities"], {"frame": frames.numpy()})[0] for each in (session, small))
     assert abs(full - rounded).mean() < full.std(0).mean() / 2
+
+    convolutions = [node.name for node in proto.graph.node if node.op_type == "Conv"]
+    rewritten = create_session(for_int8(proto, convolutions[0], convolutions[-1]).SerializeToString())
+    assert np.allclose(rewritten.run(["probabilities"], {"frame": frames.numpy()})[0], full, atol=1e-4)

@@ -12,11 +12,12 @@ import vitdd.base.onnx_session  # noqa: F401  It turns telemetry off before ONNX
 # isort: split
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_dynamic, quantize_static
 
+from vitdd.export.rewrite import for_int8
 from vitdd.models.base import Model, has_depthwise_convolutions, is_transformer
 from vitdd.models.classifier import SCRATCH
 
 # Whatever lies between two convolutions must be int8 too, or converting there and back takes all that was gained.
-BODY = ("Conv", "Relu", "Clip", "Add", "Mul", "HardSwish", "HardSigmoid", "MaxPool")
+BODY = ("Conv", "Relu", "Clip", "Add", "Mul", "HardSwish", "HardSigmoid", "MaxPool", "GlobalAveragePool")
 # A MobileNet's first block has so few channels that rounding there costs more than in all the rest.
 FIRST_BLOCK = 3
 
@@ -29,12 +30,16 @@ class _Samples(CalibrationDataReader):  # type: ignore[misc]
         return self.remaining.pop() if self.remaining else None
 
 
-def _body(proto: onnx.ModelProto, model: Model) -> list[str]:
+def _ends(proto: onnx.ModelProto, model: Model) -> tuple[str, str]:
+    """The names of the first and the last convolution that become int8."""
+    names = [node.name for node in proto.graph.node if node.op_type == "Conv"]
+    return names[FIRST_BLOCK if has_depthwise_convolutions(model) else 0], names[-1]
+
+
+def _body(proto: onnx.ModelProto, first: str, last: str) -> list[str]:
     """The names of a convolutional network's nodes, without those that prepare its input or read its features."""
-    nodes = list(proto.graph.node)
-    places = [place for place, node in enumerate(nodes) if node.op_type == "Conv"]
-    first = places[FIRST_BLOCK if has_depthwise_convolutions(model) else 0]
-    return [node.name for node in nodes[first : places[-1] + 1] if node.op_type in BODY]
+    names = [node.name for node in proto.graph.node if node.op_type in BODY]
+    return names[names.index(first) : names.index(last) + 1]
 
 
 def _is_transformer(model: Model) -> bool:
@@ -50,11 +55,13 @@ def to_int8(proto: onnx.ModelProto, samples: dict[str, np.ndarray], model: Model
     try:
         with tempfile.TemporaryDirectory() as folder:
             source, result = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
-            onnx.save(proto, source)
             if _is_transformer(model):
+                onnx.save(proto, source)
                 quantize_dynamic(source, result, ["MatMul"], **options)
             else:
-                options |= {"nodes_to_quantize": _body(proto, model), "activation_type": QuantType.QUInt8}
+                ends = _ends(proto, model)
+                onnx.save(proto := for_int8(proto, *ends), source)
+                options |= {"nodes_to_quantize": _body(proto, *ends), "activation_type": QuantType.QUInt8}
                 # A range is the mean of each sample's, so that one extreme value does not coarsen it.
                 options["extra_options"] = {"CalibMovingAverage": True}
                 quantize_static(source, result, _Samples(samples), **options)
