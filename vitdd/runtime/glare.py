@@ -1,7 +1,7 @@
 """Telling sun glare from a bright window: it washes out a part of the frame that training saw some detail in."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -19,8 +19,17 @@ ENOUGH_DRIVERS, SURE_AREA = 16, 0.25
 def darkest(frame: np.ndarray) -> np.ndarray:
     """(ROWS, COLUMNS) from a (height, width, 3) frame: each cell's lowest level in any colour."""
     height, width, _ = frame.shape
-    rows = np.minimum.reduceat(frame, np.arange(ROWS) * height // ROWS)
-    return np.asarray(np.minimum.reduceat(rows, np.arange(COLUMNS) * width // COLUMNS, axis=1).min(2))
+    rows = frame[_cells(height, ROWS)].min(0)
+    columns = rows[:, _cells(width, COLUMNS)].min(1)
+    return np.asarray(columns.min(2))
+
+
+@cache
+def _cells(length: int, count: int) -> np.ndarray:
+    """(widest, count): the places in each cell. A narrow one repeats its last. This is far quicker than `reduceat`."""
+    edges = np.arange(count + 1) * length // count
+    places = edges[:-1] + np.arange(np.diff(edges).max())[:, None]
+    return np.asarray(np.minimum(places, np.maximum(edges[:-1], edges[1:] - 1)))
 
 
 @dataclass(frozen=True)
