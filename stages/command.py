@@ -30,7 +30,7 @@ __all__ = ["Params", "code_digest", "is_first_process", "remove_later_scores", "
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")  # Else each attempt to reach another machine prints a C++ stack.
 # OpenMP's threads spin while they wait. Beside any other busy process, a step would take over three times as long.
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPU lacks a few operations.
 # Searching torch's objects for garbage, as it loads and again at exit, takes over a second a stage.
 gc.disable()
