@@ -10,7 +10,6 @@ from vitdd.store.collapse import collapse_warnings
 from vitdd.store.manifests import write_manifest
 from vitdd.store.pixels import open_store
 from vitdd.store.pseudo_labels import overridden
-from vitdd.training.hardware import choose
 
 
 def main(params: Params) -> None:
@@ -18,7 +17,7 @@ def main(params: Params) -> None:
     config, frames, faces = params.pseudo_labels, open_store(paths.FRAMES), open_store(paths.FACES)
     file = paths.optional(config.overrides)
     overrides = read_overrides(file, frames.table, Path(params.ingest.data)) if file else None
-    table, teacher = pseudo_labels(frames, faces, config.prior, choose(params.compute))
+    table, teacher = pseudo_labels(frames, faces, config.prior, params.compute)
     if overrides is not None:
         table = overridden(table, overrides.filter(untouched=False))
     info = {
