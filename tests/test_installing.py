@@ -2,9 +2,12 @@
 
 import re
 import socket
+import subprocess
 import sys
+import sysconfig
 from dataclasses import replace
 from importlib import metadata
+from pathlib import Path
 
 import onnx
 import pytest
@@ -119,3 +122,14 @@ except UserError as error:
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not installation.version("onnxruntime-gpu"), reason="no CUDA build")
+def test_the_cuda_libraries_that_onnx_runtime_links_are_installed():
+    site = Path(sysconfig.get_path("purelib"))
+    provider = site / "onnxruntime/capi/libonnxruntime_providers_cuda.so"
+    linked = subprocess.run(["ldd", provider], capture_output=True, text=True, check=True).stdout
+    needed = set(re.findall(r"^\s*(libcu\S+)", linked, re.MULTILINE)) - {"libcuda.so.1"}  # That is the driver's.
+    installed = {path.name for path in site.glob("nvidia/*/lib/*")}
+    assert needed
+    assert needed <= installed

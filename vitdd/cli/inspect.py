@@ -58,7 +58,7 @@ def inspect(
             raise UserError("--suspects and --self-labels go neither together nor with options on emotions. Drop one.")
         names = {"driver": driver or [], "activity": activity or []}
 
-        def keep(rows: "pl.DataFrame") -> "pl.DataFrame":
+        def keep(rows: pl.DataFrame) -> pl.DataFrame:
             sure = rows["confidence"].is_between(min_confidence or 0, 1 if max_confidence is None else max_confidence)
             return rows.filter(queries.condition(rows, names, None, None, None), sure)
 
@@ -93,7 +93,7 @@ def inspect(
 
 
 def _activities(
-    suspects: bool, keep: "Keep", revision: str | None, out: Path | None, sheet: Path | None, limit: int
+    suspects: bool, keep: Keep, revision: str | None, out: Path | None, sheet: Path | None, limit: int
 ) -> None:
     from vitdd.cli.inspect_activities import show_self_labels, show_suspects
     from vitdd.workspace.staleness import warn_if_stale
@@ -107,14 +107,14 @@ def _activities(
         _draw(sheet, shown.table.head(limit), shown, None, revision)
 
 
-def _export(out: Path, table: "pl.DataFrame") -> None:
+def _export(out: Path, table: pl.DataFrame) -> None:
     from vitdd.output.rows import write_tables
 
     write_tables(out, table.clear(), table.iter_slices(100_000))
     print(f"\nWrote {len(table)} rows to {out}")
 
 
-def _print_heading(table: "pl.DataFrame", everything: "pl.DataFrame", info: dict[str, Any]) -> None:
+def _print_heading(table: pl.DataFrame, everything: pl.DataFrame, info: dict[str, Any]) -> None:
     frames = "frames (synthetic)" if info.get("synthetic") else "frames"
     share = table["face_score"].count() / max(1, len(table))
     print(f"{len(table)} of {len(everything)} {frames}, {share:.1%} with a face.")
@@ -128,7 +128,7 @@ def _print_heading(table: "pl.DataFrame", everything: "pl.DataFrame", info: dict
         print(f"{overrides} of them are overridden by pseudo_labels.overrides.")
 
 
-def _listed_emotions(file: Path | None, labels: "pl.DataFrame") -> "pl.DataFrame | None":
+def _listed_emotions(file: Path | None, labels: pl.DataFrame) -> pl.DataFrame | None:
     """What to score the teacher against: the file, else the overrides that are in use."""
     if file:
         from vitdd.ingest.overrides import read_overrides
@@ -140,7 +140,7 @@ def _listed_emotions(file: Path | None, labels: "pl.DataFrame") -> "pl.DataFrame
     return None
 
 
-def _print_agreement(table: "pl.DataFrame", listed: "pl.DataFrame") -> None:
+def _print_agreement(table: pl.DataFrame, listed: pl.DataFrame) -> None:
     from vitdd.report.agreement import agreement
 
     print_frame("The teacher against the listed emotions", agreement(table, listed))
@@ -148,7 +148,7 @@ def _print_agreement(table: "pl.DataFrame", listed: "pl.DataFrame") -> None:
         print(f"{untouched} of the listed rows are as `inspect` wrote them, and count as agreeing.")
 
 
-def _print_changes(before: "pl.DataFrame", after: "pl.DataFrame", chosen: "pl.DataFrame", name: str) -> "pl.DataFrame":
+def _print_changes(before: pl.DataFrame, after: pl.DataFrame, chosen: pl.DataFrame, name: str) -> pl.DataFrame:
     """Returns the chosen rows whose emotion changed."""
     from vitdd.report.queries import changes
 
@@ -163,7 +163,7 @@ def _print_changes(before: "pl.DataFrame", after: "pl.DataFrame", chosen: "pl.Da
     return changed
 
 
-def _draw(path: Path, rows: "pl.DataFrame", shown: "Shown", digest: str | None, revision: str | None) -> None:
+def _draw(path: Path, rows: pl.DataFrame, shown: Shown, digest: str | None, revision: str | None) -> None:
     """`rows` are those of `shown` that go on the sheet."""
     from vitdd.output.pictures import save_picture
     from vitdd.report.revisions import pictures_at

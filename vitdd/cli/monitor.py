@@ -72,7 +72,7 @@ def monitor(
     run_trips(found, follower, out, overwrite, as_json)
 
 
-def _blur_detector(model: Path, file: Path | None) -> "Detector | None":
+def _blur_detector(model: Path, file: Path | None) -> Detector | None:
     from vitdd.faces.detectors import create_detector
     from vitdd.runtime.model_file import ModelFile
 

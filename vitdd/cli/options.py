@@ -32,7 +32,7 @@ Sensitivity = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that this command did not write.")]
 
 
-def reading(config: "Ingest", **given: Any) -> "Ingest":
+def reading(config: Ingest, **given: Any) -> Ingest:
     """How to read a data set: as in params.yaml, apart from the options that were given."""
     return replace(config, **{name: value for name, value in given.items() if value is not None})
 
@@ -42,7 +42,7 @@ def counted(classes: str | None) -> list[str] | None:
     return None if classes is None else [name.strip() for name in classes.split(",")]
 
 
-def open_predictor(model: Path | None, emotion: bool = False, gpu: bool = False) -> "Predictor":
+def open_predictor(model: Path | None, emotion: bool = False, gpu: bool = False) -> Predictor:
     """The predictor that these options ask for. It says so if the workspace has moved on since the model was built."""
     from vitdd.runtime.predictor import Predictor
     from vitdd.workspace.staleness import warn_if_stale

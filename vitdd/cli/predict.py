@@ -55,9 +55,7 @@ def _image_files(sources: list[Path]) -> list[str]:
     return files
 
 
-def _write(
-    out: Path, format: str, predictor: "Predictor", predictions: Iterable["Prediction"], files: list[str]
-) -> None:
+def _write(out: Path, format: str, predictor: Predictor, predictions: Iterable[Prediction], files: list[str]) -> None:
     from tqdm import tqdm
 
     from vitdd.output import kaggle
@@ -71,7 +69,7 @@ def _write(
         write_rows(out, predictor.columns, map(predictor.row, shown))
 
 
-def _print(predictor: "Predictor", predictions: Iterable["Prediction"], files: list[str]) -> None:
+def _print(predictor: Predictor, predictions: Iterable[Prediction], files: list[str]) -> None:
     """A line as each image is judged, so the widths are set beforehand."""
     widths = [max(4, *map(len, files)), 10, max(8, *map(len, predictor.classes)), 10, 0]
 
@@ -90,7 +88,7 @@ class Tally:
         self.statuses: Counter[str] = Counter()
         self.unreadable = ""
 
-    def count(self, predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
+    def count(self, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
         """Pass the predictions on, and fail at the end if none could be read."""
         for prediction in predictions:
             self.statuses[prediction.status] += 1

@@ -21,7 +21,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
 
 
-def print_frame(title: str, table: "pl.DataFrame") -> None:
+def print_frame(title: str, table: pl.DataFrame) -> None:
     """The first rows under a title, if there are any."""
     if len(table):
         print(f"\n{title} (first {ROWS} of {len(table)})" if len(table) > ROWS else f"\n{title}")

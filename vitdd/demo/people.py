@@ -46,7 +46,7 @@ class Look:
     seat: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Look":
+    def random(cls, rng: np.random.Generator) -> Look:
         hairs = [(35, 28, 25), (90, 58, 35), (190, 150, 80), (150, 70, 35), (160, 160, 165)]
         return cls(
             skin=tint((245, 200, 168), rng.uniform(0.55, 1.02)),

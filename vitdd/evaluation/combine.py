@@ -1,12 +1,10 @@
 """Averaging the members of an ensemble, for saved predictions and for distillation alike."""
 
 from types import ModuleType
-from typing import Any, TypeVar
-
-Array = TypeVar("Array", bound=Any)
+from typing import Any
 
 
-def combine(members: Array, method: str, library: ModuleType) -> Array:
+def combine[Array: Any](members: Array, method: str, library: ModuleType) -> Array:
     """(members, frames, classes) to (frames, classes). `library` is numpy or torch.
 
     A trimmed mean drops the highest and lowest member for each frame and class.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from PIL import Image
 
@@ -15,7 +15,6 @@ from vitdd.media.folders import VIDEOS, suffix
 if TYPE_CHECKING:
     from vitdd.media.video.frame import Frame
 
-Result = TypeVar("Result")
 
 # At this shorter side a driver's face has about as many pixels as the largest face input.
 VIDEO_SIDE = 480
@@ -34,7 +33,7 @@ def is_video(path: str) -> bool:
     return suffix(path) in VIDEOS
 
 
-def map_pictures(
+def map_pictures[Result](
     work: Callable[[int, Load], Result], root: Path, rows: Iterable[tuple[str, float | None]], side: int = VIDEO_SIDE
 ) -> Iterator[Result]:
     """`work(number, load)` for each row of path and time, in order, on all cores.
@@ -67,7 +66,7 @@ def _moments(file: Path, times: Iterable[float], side: int) -> Iterator[Load]:
         yield partial(_shown, frame, side)
 
 
-def _shown(frame: "Frame | None", side: int, _: Sequence[int] | None = None) -> Image.Image:
+def _shown(frame: Frame | None, side: int, _: Sequence[int] | None = None) -> Image.Image:
     if frame is None:
         raise images.Unreadable("the video is damaged or has a gap there")
     return frame.image(side)

@@ -47,7 +47,7 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         with safe_open(require(path), "pt") as file:
             info = unstamp(file.metadata(), path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError, ValueError):
+    except SafetensorError, OSError, ValueError:
         raise damaged from None
     if info.pop("checksum") != checksum(tensors):
         raise damaged

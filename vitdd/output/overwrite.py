@@ -54,5 +54,5 @@ def _table_kind(path: Path) -> str | None:
         with path.open(encoding="utf-8") as file:
             first = file.readline(1_000_000)
         return own_table(json.loads(first) if path.suffix.lower() == ".jsonl" else next(csv.reader([first])))
-    except (ValueError, TypeError, AttributeError, csv.Error):
+    except ValueError, TypeError, AttributeError, csv.Error:
         return None

@@ -33,7 +33,7 @@ def open_at(path: Path, revision: str | None) -> Iterator[IO[bytes]]:
     try:
         with dvc.api.open(path.as_posix(), rev=revision, mode="rb") as file:
             yield file
-    except (DvcException, FileNotFoundError):
+    except DvcException, FileNotFoundError:
         raise UserError(
             f"{path} at {revision!r} is not in the DVC cache. If it was built there, "
             "get it with `dvc fetch --all-commits`."

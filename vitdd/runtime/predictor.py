@@ -98,7 +98,7 @@ class Predictor:
             return Look(Prediction(path, "blocked", reason="the camera is dark or covered"), frame)
         return Look(self._judge(path, image, frame, engine or self.file.several_cores), frame)
 
-    def look_at_video(self, frame: "Frame", engine: Engine | None = None) -> Look:
+    def look_at_video(self, frame: Frame, engine: Engine | None = None) -> Look:
         """As `look`, with no more of a video's frame converted than the model needs."""
         if self.card.face:
             return self.look(frame.image(max(VIDEO_SIDE, min(self.card.frame_size))), engine)

@@ -33,7 +33,7 @@ class Footage:
         drivers = frozenset((layout, driver) for driver in frames["driver"].drop_nulls())
         return cls(drivers, as_words(frames["fingerprint"].drop_nulls().unique().sort()))
 
-    def __or__(self, other: "Footage") -> "Footage":
+    def __or__(self, other: Footage) -> Footage:
         fingerprints = np.unique(np.vstack([self.fingerprints, other.fingerprints]), axis=0)
         return Footage(self.drivers | other.drivers, fingerprints)
 
@@ -63,7 +63,7 @@ class Seen:
     # The splits of ancestors of format 1, which recorded their drivers but not their frames.
     unrecorded: frozenset[str] = frozenset()
 
-    def __or__(self, other: "Seen") -> "Seen":
+    def __or__(self, other: Seen) -> Seen:
         return Seen(
             self.trained | other.trained,
             self.tuned | other.tuned,

@@ -79,7 +79,7 @@ def _metadata(path: Path, usual_folder: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "numpy") as file:
             info = unstamp(file.metadata(), path)
-    except (SafetensorError, ValueError):
+    except SafetensorError, ValueError:
         raise UserError(f"{path} is damaged. Restore it with `dvc pull --force`, or train it again.") from None
     if "spec" not in info:
         raise UserError(f"{path} is the checkpoint of an unfinished run. Give a finished {paths.WEIGHTS}.")

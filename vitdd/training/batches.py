@@ -44,7 +44,7 @@ class Batch:
         """How many stored frames it was made from."""
         return len(self.frame) // 2 if self.paired else len(self.frame)
 
-    def part(self, start: int, end: int) -> "Batch":
+    def part(self, start: int, end: int) -> Batch:
         """Views of some rows, before any pairing."""
         parts: dict[str, Any] = {name: value[start:end] for name, value in vars(self).items() if torch.is_tensor(value)}
         return replace(self, **parts)

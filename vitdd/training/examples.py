@@ -48,7 +48,7 @@ class Pixels:
             for start in range(0, len(self.rows), 1024):
                 self.resident[start : start + 1024] = self.read(np.arange(start, min(start + 1024, len(self.rows))))
 
-    def __add__(self, other: Self) -> "Pixels":
+    def __add__(self, other: Self) -> Pixels:
         offset = sum(map(len, self.arrays))
         return Pixels(self.arrays + other.arrays, np.concatenate([self.rows, other.rows + offset]))
 
@@ -74,12 +74,12 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __add__(self, other: Self) -> "Examples":
+    def __add__(self, other: Self) -> Examples:
         faces = self.faces + other.faces if self.faces and other.faces else None
         labels = np.concatenate([self.labels, other.labels])
         return Examples(self.frames + other.frames, labels, faces, source=self.source + other.source)
 
-    def with_pool(self, pool: Self) -> "Examples":
+    def with_pool(self, pool: Self) -> Examples:
         """For training. The pool's emotions and poses are unknown."""
         if pool.targets is None or not len(pool):
             return self

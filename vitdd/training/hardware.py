@@ -6,7 +6,6 @@ import platform
 import sys
 import warnings
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import torch
 import torch.distributed as dist
@@ -24,8 +23,6 @@ CPU_MICRO_BATCH = 32
 # Training ViT-B in fp32 takes about 1,600 bytes of a GPU's memory for each pixel of a batch. This leaves some room.
 BYTES_PER_PIXEL = 2000
 PRECISIONS = {torch.bfloat16: "bf16", torch.float16: "fp16", None: "fp32"}
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -131,7 +128,7 @@ def gpu_problem() -> str | None:
     return None
 
 
-def from_first_process(value: Value, hardware: Hardware) -> Value:
+def from_first_process[Value](value: Value, hardware: Hardware) -> Value:
     """For what only the first process computes, and all must agree on."""
     shared = [value]
     if hardware.world > 1:

@@ -24,7 +24,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     """Empty unless the folder holds a trip."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return summary if isinstance(summary, dict) and "unjudged_s" in summary else {}
 

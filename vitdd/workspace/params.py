@@ -56,7 +56,7 @@ class Params:
     ensembles: dict[str, Ensemble]
     compute: Compute
 
-    def run(self, section: str, name: str) -> "Params":
+    def run(self, section: str, name: str) -> Params:
         """These settings with a variant's or a baseline's changes applied."""
         if name not in getattr(self, section):
             raise UserError(f"params.yaml has no {section}.{name}. Add it there.")

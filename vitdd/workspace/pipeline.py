@@ -40,7 +40,7 @@ def read_stages(path: Path) -> dict[str, Stage]:
         raise UserError(f"There is no {path.name} here. Go to the workspace, or make one with `vitdd init DIR`.")
     try:
         return {name: _stage(body(stage)) for name, stage in read_yaml(path)["stages"].items()}
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise UserError(f"{path} is not a DVC pipeline. Repair it, or restore it with `git checkout`.") from None
 
 

@@ -72,7 +72,7 @@ def _json_rows(tree: Tree, name: str) -> Iterator[Row]:
                     if plain(header) in values
                 }
                 yield Row(f"{tree.root / name} task {number}", cells)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise UserError(f"{tree.root / name} is not a whole Label Studio export. Export it again, as CSV.") from None
 
 

@@ -58,7 +58,7 @@ def read_small(tree: Tree) -> Listing | None:
         label = tree.root / posixpath.dirname(posixpath.dirname(image.string)) / "annotations" / f"{image[3]}_exp.npy"
         try:
             emotion = by_number(str(int(np.load(label).item())), "affectnet")
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             emotion = None
         add_face(listing, image.string, emotion, image[2].lower(), f"{label.name} is missing or holds no expression")
     return listing

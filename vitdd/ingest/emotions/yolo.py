@@ -19,7 +19,7 @@ def read(tree: Tree) -> Listing | None:
         names = read_yaml(tree.root / table)["names"]
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
         emotions = {str(number): by_name(str(name)) for number, name in pairs}
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise UserError(f"{tree.root / table} has no readable `names`. List the classes there.") from None
     if not any(emotions.values()):
         return None

@@ -27,7 +27,7 @@ def read(videos: Videos, name: str) -> Iterator[Mark]:
     file = videos.tree.root / name
     try:
         yield from _marks(videos, name, fromstring(read_text(file)))
-    except (ParseError, KeyError, ValueError):
+    except ParseError, KeyError, ValueError:
         videos.faults.append(f"{file} is not a whole CVAT export. Export the task again, as CVAT for video.")
     except UserError as error:
         videos.faults.append(str(error))

@@ -51,7 +51,7 @@ def read(videos: Videos, name: str, label_fps: float | None) -> Iterator[Mark]:
                     yield from (Mark(Row(where, cells | {"class": str(label)}), path, *span) for span in spans)
         except UserError as error:
             videos.faults.append(str(error))
-        except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        except KeyError, TypeError, ValueError, ZeroDivisionError:
             videos.faults.append(f"{task.where} has a region without a start and an end. Export it again, as JSON.")
 
 
@@ -89,7 +89,7 @@ def _annotations(videos: Videos, name: str) -> Iterator[tuple[int, Values, list[
             for annotation in task.get("annotations", ()):
                 if not annotation.get("was_cancelled"):
                     yield number, task["data"], _regions([result.get("value") for result in annotation["result"]])
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error:
         raise UserError(f"{file} is not a whole Label Studio export. Export it again, as JSON.") from None
 
 
