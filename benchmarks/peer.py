@@ -10,6 +10,7 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import typer
 
@@ -47,7 +48,7 @@ def peer_works(folder: Path) -> Peer:
 
     YOLO("yolo11n-cls.yaml").save(folder / "peer.pt")
     file = YOLO(folder / "peer.pt").export(format="onnx", imgsz=PEER_SIDE, dynamic=True, simplify=False)
-    peer = YOLO(file, task="classify")
+    peer: Any = YOLO(file, task="classify")
 
     def work(source: Path, batch: int) -> Work:
         return lambda: [r.probs.top1 for r in peer(source, imgsz=PEER_SIDE, batch=batch, stream=True, verbose=False)]

@@ -74,7 +74,7 @@ def _print(predictor: Predictor, predictions: Iterable[Prediction], files: list[
     widths = [max(4, *map(len, files)), 10, max(8, *map(len, predictor.classes)), 10, 0]
 
     def line(*cells: object) -> None:
-        print("  ".join(map(str.ljust, map(safe, cells), widths)).rstrip())
+        print("  ".join(map(str.ljust, map(safe, cells), widths, strict=False)).rstrip())
 
     line("path", "status", "activity", "confidence", "emotion" if predictor.emotion else None)
     for p in predictions:

@@ -18,7 +18,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     lines = [list(map(safe, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for first, *rest in lines:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True), sep="  ")
 
 
 def print_frame(title: str, table: pl.DataFrame) -> None:

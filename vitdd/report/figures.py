@@ -77,7 +77,7 @@ def confusion_matrix(test: Predictions, label: str, title: str = "Test frames") 
         names, size = [name[:22] for name in test.classes], min(9, 100 / len(counts))
         axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", fontsize=size)
         axes.set_yticks(range(len(names)), names, fontsize=size)
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts).tolist():
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=size)
     return figure

@@ -79,4 +79,4 @@ def _write_submission(unlabelled: Predictions, path: Path) -> None:
         except UserError as error:
             print(f"No submission for {path.parent.name}: {error}")
             return
-        write_rows(path, kaggle.COLUMNS, map(kaggle.row, names, unlabelled.probabilities.tolist()))
+        write_rows(path, kaggle.COLUMNS, map(kaggle.row, names, unlabelled.probabilities.tolist(), strict=True))
