@@ -6,6 +6,7 @@ from vitdd.media import images
 
 RGB = np.asarray(Image.fromarray(np.random.default_rng(0).integers(0, 255, (3, 4, 3), np.uint8)).resize((64, 48)))
 GREY = np.asarray(Image.fromarray(RGB).convert("L"))
+PALETTE = Image.fromarray(RGB).quantize()
 
 
 def rotated(path):
@@ -22,7 +23,7 @@ def rotated(path):
         ("grey.png", Image.fromarray(GREY).save, GREY[..., None]),
         ("deep.png", Image.fromarray(GREY.astype(np.uint16) * 257).save, GREY[..., None]),
         ("deep.tif", Image.fromarray(GREY.astype(np.uint16) * 257).save, GREY[..., None]),
-        ("palette.png", Image.fromarray(RGB).quantize().save, RGB),
+        ("palette.png", PALETTE.save, np.asarray(PALETTE.convert("RGB"))),
         ("alpha.png", Image.fromarray(RGB).convert("RGBA").save, RGB),
         ("clear.png", Image.fromarray(np.dstack([RGB, 0 * GREY])).save, 0),
         ("cmyk.jpg", lambda path: Image.fromarray(RGB).convert("CMYK").save(path, quality=100), RGB),
