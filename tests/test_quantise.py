@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import onnx
 import onnxruntime
+import pytest
 import torch
 
 from vitdd.base.onnx_session import create_session
+from vitdd.export import export
 from vitdd.export.graph import Deployed, to_onnx
 from vitdd.export.novelty import Novelty, WithScene
 from vitdd.export.quantise import to_int8
@@ -36,3 +40,16 @@ def test_a_mobile_network_runs_its_body_in_int8_and_keeps_its_answers(tmp_path):
     convolutions = [node.name for node in proto.graph.node if node.op_type == "Conv"]
     rewritten = create_session(for_int8(proto, convolutions[0], convolutions[-1]).SerializeToString())
     assert np.allclose(rewritten.run(["probabilities"], {"frame": frames.numpy()})[0], full, atol=1e-4)
+
+
+@pytest.mark.parametrize(("before", "after", "kept"), [(0.505, 0.495, "int8"), (0.95, 0.3, "fp32")])
+def test_int8_is_given_up_for_real_damage_but_not_for_a_few_close_calls(monkeypatch, before, after, kept):
+    def outputs(chance):
+        true = np.r_[[chance] * 6, [0.95] * 294]
+        return {"probabilities": np.c_[true, 1 - true]}
+
+    monkeypatch.setattr(export, "to_int8", lambda *_: onnx.ModelProto())
+    monkeypatch.setattr(export, "create_session", lambda _: None)
+    monkeypatch.setattr(export, "_run", lambda *_: outputs(after))
+    full, val = export.Candidate("fp32", None, None, outputs(before)), SimpleNamespace(labels=np.zeros(300, int))
+    assert export._int8_unless_worse(full, None, {}, val, 0.005).precision == kept

@@ -42,14 +42,29 @@ def reliability(probabilities: np.ndarray, labels: np.ndarray) -> tuple[np.ndarr
     return counts[used], confidences[used] / counts[used], rights[used] / counts[used]
 
 
+def balanced_mean(values: np.ndarray, labels: np.ndarray) -> float:
+    """Of one value for each frame, with each class that occurs counting equally."""
+    frames = np.bincount(labels)
+    return float((np.bincount(labels, values)[frames > 0] / frames[frames > 0]).mean())
+
+
+def accuracy_lost(before: np.ndarray, after: np.ndarray, labels: np.ndarray) -> float:
+    """The fall in balanced accuracy, as far as the probabilities of the true classes bear it out.
+
+    The least change tips a few close calls either way, and in a small set those would decide.
+    """
+    fewer_right = correct(before, labels).astype(float) - correct(after, labels)
+    less_likely = (before - after)[np.arange(len(labels)), labels]
+    return min(balanced_mean(fewer_right, labels), balanced_mean(less_likely, labels))
+
+
 def scores(probabilities: np.ndarray, labels: np.ndarray, judged: np.ndarray | None = None) -> dict[str, float]:
     """Balanced accuracy is the mean recall of the classes that occur."""
-    right, frames = correct(probabilities, labels, judged), np.bincount(labels)
-    recalls = np.bincount(labels, right)[frames > 0] / frames[frames > 0]
+    right = correct(probabilities, labels, judged)
     counts, confidence, accuracy = reliability(probabilities, labels)
     return {
         "accuracy": float(right.mean()),
-        "balanced_accuracy": float(recalls.mean()),
+        "balanced_accuracy": balanced_mean(right, labels),
         "nll": float(losses(probabilities, labels).mean()),
         "ece": float(np.average(abs(confidence - accuracy), weights=counts)),
     }

@@ -19,7 +19,7 @@ from vitdd.base.files import atomic
 from vitdd.base.labels import EMOTION_LABELS, SAFE
 from vitdd.base.onnx_session import create_session
 from vitdd.base.parallel import ordered_map
-from vitdd.evaluation.metrics import rounded, scores
+from vitdd.evaluation.metrics import accuracy_lost, rounded, scores
 from vitdd.evaluation.predictions import Predictions
 from vitdd.export.config import Export
 from vitdd.export.graph import Deployed, to_onnx
@@ -178,11 +178,8 @@ def _int8_unless_worse(
     proto = to_int8(full.proto, {name: sample.numpy() for name, sample in samples.items()}, model)
     session = create_session(proto.SerializeToString())
     small = Candidate("int8", proto, session, _run(session, val))
-
-    def accuracy(candidate: Candidate) -> float:
-        return scores(candidate.outputs["probabilities"], val.labels)["balanced_accuracy"]
-
-    return small if accuracy(full) - accuracy(small) <= max_loss else full
+    loss = accuracy_lost(full.outputs["probabilities"], small.outputs["probabilities"], val.labels)
+    return small if loss <= max_loss else full
 
 
 def _run(session: Any, frames: Examples) -> dict[str, np.ndarray]:
