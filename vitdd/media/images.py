@@ -17,6 +17,8 @@ SHALLOW = 2**14
 ORIENTATION = 0x0112
 # A picture is first shrunk by a quick, whole factor, but to no less than this many times the size that is wanted.
 REDUCING_GAP = 2
+# A JPEG is decoded with no fewer pixels on a side than this, below which its fingerprint would drift.
+LEAST_DECODED = 96
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -42,7 +44,8 @@ def load(source: Source, for_size: Sequence[int] | None = None) -> Image.Image:
         with _open(source) as image:
             _check_area(image)
             if for_size and image.format == "JPEG" and image.getexif().get(ORIENTATION, 1) == 1:
-                image.draft(None, (REDUCING_GAP * for_size[1], REDUCING_GAP * for_size[0]))
+                height, width = for_size
+                image.draft(None, (max(width, LEAST_DECODED), max(height, LEAST_DECODED)))
             return _to_rgb(image)
     except FileNotFoundError:
         raise Unreadable("file is missing") from None

@@ -52,26 +52,26 @@ class Frame:
         """Upright RGB with square pixels; shrunk, if need be, to this shorter side."""
         width, height = self._shown_size
         scale = min(1, (short_side or min(width, height)) / min(width, height))
-        return self._converted((max(1, round(width * scale)), max(1, round(height * scale))), "AREA")
+        return self._converted((max(1, round(width * scale)), max(1, round(height * scale))))
 
     def for_size(self, size: Sequence[int]) -> Image.Image:
         """As `image`, if it will only be resized to this height and width. FFmpeg is quicker at a large step."""
         if min(self._shown_size) <= REDUCING_GAP * min(size):
             return self.image()
         height, width = size
-        return self._converted((height, width) if self.turn in QUARTER_TURNS else (width, height), "BICUBIC")
+        return self._converted((height, width) if self.turn in QUARTER_TURNS else (width, height))
 
     @property
     def _shown_size(self) -> tuple[float, float]:
         """Width and height in square pixels, before any turn."""
         return self.picture.width * max(self.pixel_aspect, 1), self.picture.height / min(self.pixel_aspect, 1)
 
-    def _converted(self, size: tuple[int, int], method: str) -> Image.Image:
+    def _converted(self, size: tuple[int, int]) -> Image.Image:
         picture = self.picture
         # These tags change no pixel here, but FFmpeg refuses the odd values that some cameras write.
         picture.color_trc = picture.color_primaries = UNSPECIFIED
         try:
-            rgb = _converters.own.reformat(picture, *size, "rgb0", interpolation=method, threads=1).planes[0]
+            rgb = _converters.own.reformat(picture, *size, "rgb0", interpolation="AREA", threads=1).planes[0]
         except av.FFmpegError:
             raise UserError(
                 f"{self.source} is in a colour space that FFmpeg cannot convert. Export it as ordinary H.264."
