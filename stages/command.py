@@ -4,7 +4,6 @@ It cannot change what a stage writes, so dvc.yaml does not list it.
 """
 
 import functools
-import gc
 import inspect
 import os
 import shutil
@@ -15,6 +14,7 @@ from typing import Any
 
 import typer
 
+from vitdd.base import garbage
 from vitdd.base.errors import plain_errors
 from vitdd.base.paths import optional
 from vitdd.output.git import refuse_unignored
@@ -32,8 +32,7 @@ os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")  # Else each attempt to re
 # OpenMP's threads spin while they wait. Beside any other busy process, a step would take over three times as long.
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPU lacks a few operations.
-# Searching torch's objects for garbage, as it loads and again at exit, takes over a second a stage.
-gc.disable()
+garbage.pause()
 
 
 def is_first_process() -> bool:
@@ -52,8 +51,7 @@ def remove_later_scores(name: str) -> None:
 
 def run(stage: Callable[..., None], trains: bool = False) -> None:
     """Run `stage(params, ...)` as a command. One that `trains` is started on every process that `compute` asks for."""
-    gc.freeze()
-    gc.enable()
+    garbage.resume()
     name = Path(inspect.getfile(stage)).stem
 
     @functools.wraps(stage)

@@ -23,7 +23,9 @@ IMAGE = DRIVERS / "d01/drink/1.jpg"
     ],
 )
 def test_a_command(workspace, command, expected):
-    assert expected in shell(workspace, "vitdd", *command.split()).stdout
+    result = shell(workspace, "vitdd", *command.split())
+    assert expected in result.stdout
+    assert "leaked" not in result.stderr
 
 
 def test_monitor_alerts_on_the_demos_drive(workspace):

@@ -1,10 +1,9 @@
-import gc
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from vitdd.base import paths
+from vitdd.base import garbage, paths
 from vitdd.base.errors import UserError
 from vitdd.base.text import safe
 from vitdd.cli import options
@@ -32,15 +31,14 @@ def explain(
     except images.Unreadable as error:
         raise UserError(f"Cannot read {image} ({error}). Give an image file.") from None
 
-    gc.disable()  # Searching torch's objects for garbage would take a fifth of the command's time.
+    garbage.pause()
     from vitdd.models.vitdd import ViTDD
     from vitdd.models.weights import checksum, load_model
     from vitdd.report.attention import attention_maps
     from vitdd.report.attention_figure import attention_figure
     from vitdd.report.figures import save_figure
 
-    gc.freeze()
-    gc.enable()
+    garbage.resume()
     student, _ = load_model(weights)
     if not isinstance(student, ViTDD) or checksum(student.state_dict()) != predictor.card.weights_checksum:
         raise UserError(f"{model} is not the export of the ViT in {weights}. Run `dvc repro`, or give a matching pair.")
