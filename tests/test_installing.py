@@ -5,7 +5,9 @@ import socket
 import subprocess
 import sys
 import sysconfig
+import threading
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import metadata
 from pathlib import Path
 
@@ -133,3 +135,29 @@ def test_the_cuda_libraries_that_onnx_runtime_links_are_installed():
     installed = {path.name for path in site.glob("nvidia/*/lib/*")}
     assert needed
     assert needed <= installed
+
+
+def test_a_time_out_meant_as_for_ever_still_downloads(tmp_path):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            for header in {"ETag": "abc", "X-Repo-Commit": "a" * 40, "Content-Length": "2"}.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"{}")
+
+    code = "from vitdd.models import hub; print(hub.downloads('test_vit.r160_in1k'))"
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0", "NO_PROXY": "*"}
+        hub |= {
+            "HF_HUB_ETAG_TIMEOUT": str(10**9),
+            "HF_HUB_DOWNLOAD_TIMEOUT": str(10**9),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+        }
+        said = shell(tmp_path, sys.executable, "-c", code, HF_HUB_CACHE=str(tmp_path), timeout=60, **hub).stdout
+        server.shutdown()
+    assert said == "True\n"

@@ -60,14 +60,11 @@ def _cnn() -> dict[str, Any]:
 
 def _downloads(backbone: str) -> bool:
     """Some mirrors of the hub lack these weights, and the rest of the study should not stop at them."""
-    from huggingface_hub import hf_hub_download
+    from vitdd.models import hub
 
-    try:
-        hf_hub_download(f"timm/{backbone}", "model.safetensors")
-    except OSError:
+    if not (found := hub.downloads(backbone)):
         print(f"The weights of {backbone} do not download, so it is left out and will not be scored.")
-        return False
-    return True
+    return found
 
 
 def _ensembles(prefix: str, runs: list[str]) -> dict[str, Any]:
